@@ -1,0 +1,1 @@
+"""The mesh: frames, neighbours, relay, replicated records and agreement. Knows nothing of robots."""

@@ -1,0 +1,1 @@
+"""The shared vocabulary: geometry, maps, the site, the vehicle and the ports."""

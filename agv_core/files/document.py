@@ -1,0 +1,162 @@
+"""YAML documents, read by what the reader expects and not by what a value looks like.
+
+So `no`, `007` and `1e3` stay names where a name is wanted, and every complaint knows its line.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from agv_core.errors import InputError, unknown
+from agv_core.files.text import parse_number, read_text
+from agv_core.geometry import Point
+from agv_core.order import MAX_NAME_BYTES
+
+MAX_DEPTH = 20
+MAX_COORDINATE = 1e7  # m, which leaves room for UTM
+FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+
+def read_document(file: Path) -> Value:
+    text = read_text(file)
+    try:
+        _check_depth(text)
+        root = yaml.compose(text, yaml.CSafeLoader)
+    except yaml.MarkedYAMLError as error:
+        place = f"line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"not valid YAML: {error.problem}", file, place) from None
+    except yaml.reader.ReaderError as error:
+        raise InputError(f"not valid YAML: {error.reason}", file, f"byte {error.position}") from None
+    if root is None:
+        raise InputError("the file is empty", file)
+    return Value(root, file)
+
+
+def _check_depth(text: str) -> None:
+    """libyaml's composer recurses in C, where deep nesting would overflow the stack."""
+    depth = 0
+    event: Any
+    for event in yaml.parse(text, yaml.CSafeLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            raise yaml.MarkedYAMLError(problem=f"nested more than {MAX_DEPTH} deep", problem_mark=event.start_mark)
+
+
+@dataclass(frozen=True)
+class Value:
+    """One value of a document, and where it stands."""
+
+    node: yaml.Node
+    file: Path
+    trail: str = ""  # such as lanes[3].from
+
+    def error(self, cause: str) -> InputError:
+        line = f"line {self.node.start_mark.line + 1}"
+        return InputError(cause, self.file, f"{line}, {self.trail}" if self.trail else line)
+
+    @property
+    def is_single(self) -> bool:
+        return isinstance(self.node, yaml.ScalarNode)
+
+    @property
+    def is_blank(self) -> bool:
+        return self.node.tag == "tag:yaml.org,2002:null"
+
+    def text(self) -> str:
+        if not self.is_single or not self.node.value.strip():
+            raise self.error("expected a single value")
+        return self.node.value.strip()
+
+    def name(self) -> str:
+        if len(self.text().encode()) > MAX_NAME_BYTES:
+            raise self.error(f"a name takes {MAX_NAME_BYTES} bytes at most")
+        return self.text()
+
+    def one_of(self, known: Collection[str], kind: str) -> str:
+        """One of the user's own names, spelled exactly."""
+        if self.text() not in known:
+            raise self.error(unknown(kind, self.text(), known))
+        return self.text()
+
+    def keyword(self, known: Collection[str], kind: str) -> str:
+        """One of the format's words, in any letter case."""
+        if self.text().lower() not in known:
+            raise self.error(unknown(kind, self.text(), known))
+        return self.text().lower()
+
+    def flag(self) -> bool:
+        return FLAGS[self.keyword(FLAGS, "truth value")]
+
+    def number(self, least: float = -MAX_COORDINATE, most: float = MAX_COORDINATE) -> float:
+        text = self.text()
+        try:
+            return parse_number(text, least, most)
+        except InputError as error:
+            raise self.error(str(error)) from None
+
+    def count(self, most: int) -> int:
+        if not (value := self.number(0, most)).is_integer():
+            raise self.error(f"expected a whole number, found {self.text()}")
+        return int(value)
+
+    def check_format(self, newest: int) -> None:
+        if self.count(most=1000) > newest:
+            raise self.error(f"this release reads formats up to {newest}; upgrade agv_fleet")
+
+    def numbers(self, *names: str) -> list[float]:
+        if not isinstance(self.node, yaml.SequenceNode) or len(self.node.value) != len(names):
+            raise self.error(f"expected [{', '.join(names)}]")
+        return [item.number() for item in self.items(len(names))]
+
+    def point(self) -> Point:
+        x, y = self.numbers("x", "y")
+        return x, y
+
+    def path(self) -> Path:
+        """An existing file, named relative to this one."""
+        path = self.file.parent / self.text()
+        if not path.is_file():
+            raise self.error(f"there is no file {path}")
+        return path
+
+    def items(self, most: int) -> list[Value]:
+        if not isinstance(self.node, yaml.SequenceNode):
+            raise self.error("expected a list")
+        self._check_size(most)
+        return [Value(item, self.file, f"{self.trail}[{i}]") for i, item in enumerate(self.node.value)]
+
+    def entries(self, most: int) -> dict[str, Value]:
+        """A mapping whose keys are the user's own names."""
+        return {key.name(): value for key, value in self._pairs(most)}
+
+    def fields(self, required: Collection[str], optional: Collection[str] = ()) -> dict[str, Value]:
+        """A mapping whose keys are the format's. An optional key that is left blank counts as absent."""
+        known = [*required, *optional]
+        found: dict[str, Value] = {}
+        for key, value in self._pairs(most=100):
+            if found.setdefault(key.keyword(known, "key"), value) is not value:
+                raise key.error(f"{key.text()!r} is given twice")
+        if missing := [key for key in required if key not in found]:
+            raise self.error(f"missing key {missing[0]!r}")
+        return {key: value for key, value in found.items() if key in required or not value.is_blank}
+
+    def _pairs(self, most: int) -> list[tuple[Value, Value]]:
+        if not isinstance(self.node, yaml.MappingNode):
+            raise self.error("expected keys with values")
+        self._check_size(most)
+        pairs: dict[str, tuple[Value, Value]] = {}
+        for key_node, value_node in self.node.value:
+            key = Value(key_node, self.file, self.trail)
+            if (text := key.text()) in pairs:
+                raise key.error(f"{text!r} is given twice")
+            pairs[text] = key, Value(value_node, self.file, f"{self.trail}.{text}" if self.trail else text)
+        return list(pairs.values())
+
+    def _check_size(self, most: int) -> None:
+        if len(self.node.value) > most:
+            raise self.error(f"has {len(self.node.value)} entries, and the limit is {most}")

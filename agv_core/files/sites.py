@@ -1,0 +1,70 @@
+"""Site files."""
+
+import math
+from pathlib import Path
+
+import yaml
+
+from agv_core.files.document import Value, read_document
+from agv_core.files.maps import read_map, write_map
+from agv_core.geometry import Point
+from agv_core.site import Lane, Site, Station, StationKind
+
+FORMAT = 1
+MAX_NODES = 100_000
+MAX_LANES = 400_000
+MAX_STATIONS = 20_000
+SHORTEST_LANE = 0.01  # m
+LONGEST_LANE = 5000.0  # m
+
+
+def read_site(file: Path) -> Site:
+    fields = read_document(file).fields(("map", "nodes", "lanes", "stations"), ("format",))
+    if "format" in fields:
+        fields["format"].check_format(FORMAT)
+    nodes = {name: value.point() for name, value in fields["nodes"].entries(MAX_NODES).items()}
+    lanes = tuple(_lane(value, nodes) for value in fields["lanes"].items(MAX_LANES))
+    with_a_way_out = {lane.start for lane in lanes} | {lane.end for lane in lanes if not lane.one_way}
+    stations = {
+        name: _station(value, nodes, with_a_way_out) for name, value in fields["stations"].entries(MAX_STATIONS).items()
+    }
+    if not stations:
+        raise fields["stations"].error("a site needs a station")
+    return Site(read_map(fields["map"].path()), nodes, lanes, stations, file)
+
+
+def write_site(site: Site, file: Path) -> None:
+    """Write the site, and its map beside it."""
+    map_file = file.with_name(f"{file.stem}_map.yaml")
+    write_map(site.grid, map_file)
+    description = {
+        "format": FORMAT,
+        "map": map_file.name,
+        "nodes": {name: [round(float(value), 4) for value in point] for name, point in site.nodes.items()},
+        "lanes": [
+            {"from": lane.start, "to": lane.end} | ({"one_way": True} if lane.one_way else {}) for lane in site.lanes
+        ],
+        "stations": {
+            name: {"node": station.node} | ({} if station.kind is StationKind.LOAD else {"kind": station.kind.value})
+            for name, station in site.stations.items()
+        },
+    }
+    text = yaml.safe_dump(description, sort_keys=False, default_flow_style=None, allow_unicode=True)
+    file.write_text(text, encoding="utf-8")
+
+
+def _lane(value: Value, nodes: dict[str, Point]) -> Lane:
+    fields = value.fields(("from", "to"), ("one_way",))
+    start, end = fields["from"].one_of(nodes, "node"), fields["to"].one_of(nodes, "node")
+    if not SHORTEST_LANE <= (length := math.dist(nodes[start], nodes[end])) <= LONGEST_LANE:
+        raise value.error(f"{start} and {end} are {length:g} m apart; a lane is {SHORTEST_LANE} to {LONGEST_LANE:g} m")
+    return Lane(start, end, "one_way" in fields and fields["one_way"].flag())
+
+
+def _station(value: Value, nodes: dict[str, Point], with_a_way_out: set[str]) -> Station:
+    fields = value.fields(("node",), ("kind",))
+    node = fields["node"].one_of(nodes, "node")
+    if node not in with_a_way_out:
+        raise value.error(f"no lane leaves node {node!r}")
+    kind = fields["kind"].keyword([kind.value for kind in StationKind], "kind") if "kind" in fields else "load"
+    return Station(node, StationKind(kind))

@@ -1,0 +1,40 @@
+"""The occupancy grid, laid out as in ROS's nav_msgs/OccupancyGrid."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import cKDTree
+
+from agv_core.geometry import Floats, Pose
+
+FREE = 0
+OCCUPIED = 100
+UNKNOWN = -1
+
+
+@dataclass(frozen=True, eq=False)
+class OccupancyGrid:
+    cells: NDArray[np.int8]  # [row, column]; columns run along the origin's x axis, rows along its y axis
+    resolution: float  # m a cell
+    origin: Pose  # the outer corner of cell (0, 0), in the map's frame. It may be turned.
+
+    @property
+    def size(self) -> tuple[float, float]:
+        """Metres along the origin's x and y axes."""
+        rows, columns = self.cells.shape
+        return columns * self.resolution, rows * self.resolution
+
+    @cached_property
+    def walls(self) -> Floats:
+        """The centres of the occupied cells, in the map's frame."""
+        return self.origin.transform((np.argwhere(self.cells == OCCUPIED)[:, ::-1] + 0.5) * self.resolution)
+
+    def clearance(self, points: Floats) -> Floats:
+        """The distance from each point to the centre of the nearest occupied cell."""
+        return self._wall_tree.query(points)[0]
+
+    @cached_property
+    def _wall_tree(self) -> cKDTree:
+        return cKDTree(self.walls)

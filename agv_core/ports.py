@@ -1,0 +1,61 @@
+"""The two narrow ports between the swarm and a vehicle: driving, and load handling.
+
+Both carry state, not events: each side repeats its latest value, so one that is lost or doubled does no harm.
+"""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from agv_core.geometry import Pose
+
+LANE_MARGIN = 0.1  # m round the footprint that claimed space allows, for localisation and tracking error together
+
+
+class Waypoint(NamedTuple):
+    x: float
+    y: float
+    speed: float  # m/s at most, on the leg that ends here
+    reverse: bool = False  # drive that leg backwards
+
+
+class Course(NamedTuple):
+    """Drive straight from each waypoint to the next, and no further than the last.
+
+    Waypoints are numbered on from `first`. The first is behind the robot, or under it, and only shows where its leg
+    starts. The next course usually drops waypoints that are behind, adds some ahead, and keeps their numbers. One
+    that numbers its first waypoint beyond the drive's `reached` is a fresh start.
+    """
+
+    first: int = 0
+    waypoints: tuple[Waypoint, ...] = ()  # none: halt
+
+    @property
+    def last(self) -> int:
+        return self.first + len(self.waypoints) - 1
+
+
+class DriveStatus(NamedTuple):
+    pose: Pose
+    speed: float  # m/s, negative in reverse, and exactly 0 at a standstill
+    reached: int  # the number of the latest waypoint passed; the last one counts once the robot has halted on it
+    blocked: bool = False  # something that the sensors see keeps it from going on
+    lost: bool = False  # the pose is not to be trusted, or not known yet
+    sees: bool = True  # it has sensors that stop it short of obstacles
+
+
+class Action(StrEnum):
+    PICK = "pick"
+    DROP = "drop"
+
+
+class Transfer(NamedTuple):
+    """Move a load on or off the vehicle, once, however often this is repeated."""
+
+    action: Action
+    order: str
+    station: str
+
+
+class HandlerStatus(NamedTuple):
+    loaded: bool  # from the load sensor
+    finished: Transfer | None = None  # the latest transfer to end. `loaded` tells whether it worked.

@@ -1,0 +1,45 @@
+"""A site: a map, the lanes drawn on it, and the stations along them."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from agv_core.geometry import Point, Pose, bearing
+from agv_core.grid import OccupancyGrid
+
+
+class Lane(NamedTuple):
+    start: str
+    end: str
+    one_way: bool = False
+
+
+class StationKind(StrEnum):
+    LOAD = "load"
+    PARKING = "parking"
+    CHARGER = "charger"
+
+
+class Station(NamedTuple):
+    node: str
+    kind: StationKind = StationKind.LOAD
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    grid: OccupancyGrid
+    nodes: dict[str, Point]
+    lanes: tuple[Lane, ...]
+    stations: dict[str, Station]
+    file: Path | None = None  # where it was read from, for messages
+
+    def starting_pose(self, station: str) -> Pose:
+        """At the station, facing along the first lane that leaves it."""
+        node = self.stations[station].node
+        ahead = next(
+            lane.end if lane.start == node else lane.start
+            for lane in self.lanes
+            if lane.start == node or (lane.end == node and not lane.one_way)
+        )
+        return Pose(*self.nodes[node], bearing(self.nodes[node], self.nodes[ahead]))

@@ -1,0 +1,1 @@
+"""The shells, which give the cores their clocks, files and sockets."""

@@ -1,0 +1,3 @@
+from agv_fleet.cli.main import main
+
+main()

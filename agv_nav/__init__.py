@@ -1,0 +1,1 @@
+"""One robot: SLAM, localisation, sensor fusion, avoidance and driving. Knows nothing of fleets."""

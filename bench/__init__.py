@@ -1,0 +1,1 @@
+"""Benchmarks. Their figures and methods are in docs/benchmarks.md."""

@@ -1,0 +1,30 @@
+<?xml version="1.0"?>
+<?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
+<package format="3">
+  <name>agv_fleet</name>
+  <version>0.1.0</version>
+  <description>Runs a warehouse's AGVs with no master controller</description>
+  <maintainer email="maintainers@agv-fleet.example">The agv_fleet maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>python3-aiohttp</exec_depend>
+  <exec_depend>python3-click</exec_depend>
+  <exec_depend>python3-filterpy-pip</exec_depend>
+  <exec_depend>python3-matplotlib</exec_depend>
+  <exec_depend>python3-msgpack</exec_depend>
+  <exec_depend>python3-networkx</exec_depend>
+  <exec_depend>python3-numba</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-rich</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-shapely</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
+
+  <test_depend>python3-hypothesis</test_depend>
+  <test_depend>python3-pytest</test_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

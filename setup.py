@@ -1,0 +1,44 @@
+"""One ament_python package that pip also installs."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+from setuptools import find_packages, setup
+
+NAME = "agv_fleet"
+MANIFEST = ElementTree.parse(Path(__file__).with_name("package.xml"))
+
+setup(
+    name=NAME,
+    version=MANIFEST.findtext("version"),
+    description=MANIFEST.findtext("description"),
+    license=MANIFEST.findtext("license"),
+    python_requires=">=3.11",
+    packages=find_packages(include=["agv_*"]),
+    package_data={"": ["*.yaml", "*.html", "*.css", "*.js", "py.typed"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+    ],
+    # No floor is above the version that Ubuntu 24.04 ships, so that rosdep can supply them all.
+    install_requires=[
+        "aiohttp>=3.9",
+        "click>=8.1",
+        "filterpy>=1.4.5",
+        "matplotlib>=3.6",
+        "msgpack>=1.0.3",
+        "networkx>=2.8",
+        "numba>=0.59",
+        "numpy>=1.26",
+        "pillow>=10.2",
+        "pyyaml>=6.0",
+        "rich>=13.7",
+        "scipy>=1.11",
+        "shapely>=2.0",
+    ],
+    extras_require={
+        "dev": ["hypothesis", "import-linter", "mypy", "pytest", "pytest-xdist", "ruff", "types-PyYAML"],
+    },
+    entry_points={"console_scripts": ["agv = agv_fleet.cli.main:main"]},
+    zip_safe=False,
+)
