@@ -1,0 +1,84 @@
+"""Frames: what goes over the air. A header, some messages, and an HMAC over both."""
+
+import hmac
+import struct
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from agv_comms.wire import WireError, pack, unpack
+
+PROTOCOL = 1
+HEADER = struct.Struct("!BQQ")  # protocol, sender, serial
+TAG_BYTES = 16  # of HMAC-SHA256; RFC 2104 allows cutting it to half
+MAX_FRAME_BYTES = 1300  # with DDS's, UDP's and IP's headers, one Ethernet packet
+MESSAGE_OVERHEAD = 26
+FRAME_ROOM = MAX_FRAME_BYTES - HEADER.size - TAG_BYTES - 3
+MAX_BODY_BYTES = FRAME_ROOM - MESSAGE_OVERHEAD
+
+
+class Reason(StrEnum):
+    """Why a frame was dropped."""
+
+    SIZE = "size"
+    FORGED = "forged"  # or damaged, or another fleet's: the HMAC cannot tell
+    PROTOCOL = "protocol"
+    MALFORMED = "malformed"
+    REPLAYED = "replayed"
+
+
+class FrameError(WireError):
+    def __init__(self, reason: Reason) -> None:
+        self.reason = reason
+
+
+class Message(NamedTuple):
+    topic: int
+    body: bytes
+    origin: int = 0  # the peer that first sent a relayed message; 0 for one that goes one hop
+    number: int = 0  # with the origin, tells copies from new messages
+    hops_left: int = 0
+
+
+class Frame(NamedTuple):
+    sender: int
+    serial: int  # rises with every frame, across restarts too
+    messages: tuple[Message, ...]
+
+
+def seal(frame: Frame, key: bytes) -> bytes:
+    content = HEADER.pack(PROTOCOL, frame.sender, frame.serial) + pack(frame.messages)
+    return content + _tag(content, key)
+
+
+def unseal(data: bytes, key: bytes) -> Frame:
+    """Nothing is parsed until the HMAC has been checked."""
+    if not HEADER.size + TAG_BYTES < len(data) <= MAX_FRAME_BYTES:
+        raise FrameError(Reason.SIZE)
+    content = data[:-TAG_BYTES]
+    if not hmac.compare_digest(data[-TAG_BYTES:], _tag(content, key)):
+        raise FrameError(Reason.FORGED)
+    protocol, sender, serial = HEADER.unpack_from(content)
+    if protocol != PROTOCOL:
+        raise FrameError(Reason.PROTOCOL)
+    return Frame(sender, serial, unpack(tuple[Message, ...], content[HEADER.size :]))
+
+
+def batches(messages: Iterable[Message]) -> Iterator[tuple[Message, ...]]:
+    """The messages, in order, in groups that each fit a frame."""
+    batch: list[Message] = []
+    room = FRAME_ROOM
+    for message in messages:
+        if len(message.body) > MAX_BODY_BYTES:
+            raise ValueError(f"a message on topic {message.topic} has {len(message.body)} bytes and fits no frame")
+        if (size := len(message.body) + MESSAGE_OVERHEAD) > room:
+            yield tuple(batch)
+            batch, room = [], FRAME_ROOM
+        batch.append(message)
+        room -= size
+    if batch:
+        yield tuple(batch)
+
+
+def _tag(content: bytes, key: bytes) -> bytes:
+    return hmac.digest(key, content, "sha256")[:TAG_BYTES]

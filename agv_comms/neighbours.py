@@ -1,0 +1,67 @@
+"""Who is in earshot, and which of them hear us in turn."""
+
+from collections import deque
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from agv_comms.store import Identity
+from agv_comms.wire import WireError
+
+LIVE_FOR = 3.0  # s from sending a beacon, during which an echo of it proves the link
+MAX_ECHOES = 24  # in one beacon; a crowd is echoed in turns
+
+
+class Beacon(NamedTuple):
+    name: str
+    number: int
+    heard: tuple[int, ...]  # neighbours' ids
+    echoes: tuple[int, ...]  # for each, the number of its latest beacon that had arrived when this one was made
+    payload: bytes
+
+
+@dataclass
+class Neighbour:
+    name: str
+    heard_at: float
+    number: int  # of its latest beacon
+    echo: int = 0  # the latest of our beacons that it is known to have taken in
+    echoed_in: int = 0  # the latest of our beacons that echoed it
+    hears: Collection[int] = field(default_factory=tuple)
+
+
+class Neighbours:
+    def __init__(self, identity: Identity) -> None:
+        self.table: dict[int, Neighbour] = {}
+        self.next_number = identity.first_serial + 1
+        self._identity = identity
+        self._sent_at: deque[float] = deque()  # of our beacons that are still fresh
+
+    def is_live(self, peer: int) -> bool:
+        """Whether the link works both ways. A recording of old beacons cannot pass for that."""
+        neighbour = self.table.get(peer)
+        return neighbour is not None and neighbour.echo >= self.next_number - len(self._sent_at)
+
+    def hear(self, now: float, sender: int, beacon: Beacon) -> None:
+        if len(beacon.heard) != len(beacon.echoes):
+            raise WireError("a beacon's echoes do not pair up")
+        if (neighbour := self.table.get(sender)) is None:
+            neighbour = self.table[sender] = Neighbour(beacon.name, now, beacon.number)
+        neighbour.heard_at, neighbour.number, neighbour.hears = now, beacon.number, beacon.heard
+        if self._identity.id in beacon.heard:
+            neighbour.echo = beacon.echoes[beacon.heard.index(self._identity.id)]
+
+    def make_beacon(self, now: float, payload: bytes, urgent: Collection[int]) -> Beacon:
+        """Peers in `urgent` are waiting for our echo, and come first in a crowd."""
+        self.table = {peer: entry for peer, entry in self.table.items() if now - entry.heard_at < LIVE_FOR}
+        self._sent_at.append(now)
+        while now - self._sent_at[0] > LIVE_FOR:
+            self._sent_at.popleft()
+
+        heard = sorted(self.table, key=lambda peer: (peer not in urgent, self.table[peer].echoed_in))[:MAX_ECHOES]
+        number = self.next_number
+        self.next_number += 1
+        for peer in heard:
+            self.table[peer].echoed_in = number
+        echoes = tuple(self.table[peer].number for peer in heard)
+        return Beacon(self._identity.name, number, tuple(heard), echoes, payload)

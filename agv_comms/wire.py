@@ -1,0 +1,66 @@
+"""Messages and stored values as MessagePack, checked against their type annotations on the way in."""
+
+from collections.abc import Callable
+from enum import Enum
+from functools import cache
+from types import UnionType
+from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
+
+import msgpack
+
+T = TypeVar("T")
+Reader = Callable[[Any], Any]
+
+
+class WireError(Exception):
+    """A peer's fault: what it sent is not what it claims to be."""
+
+
+def pack(value: object) -> bytes:
+    return msgpack.packb(value)
+
+
+def unpack(kind: type[T], data: bytes) -> T:
+    """`kind` is built of named tuples, `tuple[X, ...]`, `X | None`, enums, int, bool, str and bytes."""
+    read = _reader(kind)  # type: ignore[arg-type]
+    try:
+        return read(msgpack.unpackb(data, use_list=False))
+    except (ValueError, TypeError, msgpack.UnpackException) as error:
+        raise WireError(f"not a valid {kind}: {error}") from None
+
+
+@cache
+def _reader(kind: Any) -> Reader:
+    if get_origin(kind) in (Union, UnionType):
+        read = _reader(get_args(kind)[0])
+        return lambda raw: None if raw is None else read(raw)
+    if get_origin(kind) is tuple:
+        return _sequence_reader(get_args(kind)[0])
+    if issubclass(kind, tuple):
+        return _record_reader(kind)
+    if issubclass(kind, Enum):
+        return kind
+    return lambda raw: _exactly(kind, raw)
+
+
+def _sequence_reader(item: Any) -> Reader:
+    if item is int:  # routes and echoes are most of the traffic, and this is several times quicker
+        return lambda raw: raw if {int}.issuperset(map(type, _exactly(tuple, raw))) else _exactly(int, None)
+    read = _reader(item)
+    return lambda raw: tuple(map(read, _exactly(tuple, raw)))
+
+
+def _record_reader(kind: Any) -> Reader:
+    fields = [(field, _reader(field)) for field in get_type_hints(kind).values()]
+
+    def read_record(raw: Any) -> Any:
+        pairs = zip(fields, _exactly(tuple, raw), strict=True)
+        return tuple.__new__(kind, [value if type(value) is field else read(value) for (field, read), value in pairs])
+
+    return read_record
+
+
+def _exactly(kind: type, raw: Any) -> Any:
+    if type(raw) is not kind:
+        raise TypeError(f"expected {kind.__name__}")
+    return raw
