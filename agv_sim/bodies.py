@@ -11,7 +11,7 @@ LONGEST_STEP = 0.02  # s
 
 
 @kernel
-def drive(bodies: Floats, commands: Floats, limits: tuple[float, float, float, float, float], dt: float) -> None:
+def drive(bodies: Floats, commands: Floats, limits: Floats, dt: float) -> None:
     """Move every body on by `dt`, as near to its command as the limits let it come."""
     max_speed, accel, decel, max_turn_rate, turn_accel = limits
     steps = max(math.ceil(dt / LONGEST_STEP - 1e-9), 1)

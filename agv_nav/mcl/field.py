@@ -1,0 +1,57 @@
+"""A map, as the tables that localisation looks things up in. Poses here are in the grid's own frame."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import distance_transform_edt
+
+from agv_core.grid import FREE, OCCUPIED, OccupancyGrid
+
+Table = NDArray[np.float32]
+Costs = NDArray[np.uint8]
+
+FAR = 2.0  # m from a wall, beyond which all places are alike
+STRAY = 0.05  # the likelihood of a return far from any wall, relative to one on a wall
+COST_UNIT = -np.log(STRAY) / 255  # of negative log-likelihood
+TRACKING_BLUR = 0.1  # m
+SEARCH_BLUR = 0.4  # m
+
+
+class Field:
+    def __init__(self, grid: OccupancyGrid) -> None:
+        self.resolution = float(grid.resolution)
+        self.distances = _signed_distances(grid.cells == OCCUPIED, self.resolution)
+        self.tracking = self._likelihood_field(TRACKING_BLUR)
+        self.searching = self._likelihood_field(SEARCH_BLUR)
+        self.free_cells = np.flatnonzero(grid.cells == FREE)
+
+    @classmethod
+    def of(cls, grid: OccupancyGrid) -> "Field":
+        """The one that all users of this grid share."""
+        if grid not in _fields:
+            _fields[grid] = cls(grid)
+        return _fields[grid]
+
+    def _likelihood_field(self, blur: float) -> tuple[Costs, float]:
+        """The cost of a return in each cell (Thrun et al., Probabilistic Robotics, 6.4), and the cells' size.
+
+        Cells are bytes, and as coarse as the blur allows, to stay in the cache.
+        """
+        stride = max(int(blur / 1.5 / self.resolution), 1)
+        rows, columns = (np.arange(0, size, stride) for size in self.distances.shape)
+        sums = np.add.reduceat(np.add.reduceat(np.abs(self.distances), rows, 0), columns, 1)
+        counts = np.outer(np.diff(rows, append=len(self.distances)), np.diff(columns, append=self.distances.shape[1]))
+        likelihood = STRAY + (1 - STRAY) * np.exp(-0.5 * (sums / counts / max(blur, self.resolution)) ** 2)
+        return np.rint(-np.log(likelihood) / COST_UNIT).astype(np.uint8), stride * self.resolution
+
+
+_fields: WeakKeyDictionary[OccupancyGrid, Field] = WeakKeyDictionary()
+
+
+def _signed_distances(walls: NDArray[np.bool_], resolution: float) -> Table:
+    """From each cell's centre to the face of the nearest wall; negative inside one."""
+    if not walls.any():
+        return np.full(walls.shape, FAR, np.float32)
+    cells = np.where(walls, 0.5 - distance_transform_edt(walls), distance_transform_edt(~walls) - 0.5)
+    return np.minimum(cells * resolution, FAR).astype(np.float32)

@@ -1,0 +1,90 @@
+"""Scan matching: Gauss-Newton on the distance to the nearest wall, held back by a prior."""
+
+import math
+
+import numpy as np
+
+from agv_core.compiled import kernel
+from agv_core.geometry import Floats
+from agv_nav.mcl.field import Table
+
+RESIDUAL_SPREAD = 0.05  # m; more than a scanner's noise, because a map's errors are shared by many beams
+SETTLED = 5e-4  # m or rad
+
+
+@kernel
+def refine(
+    distances: Table, cell: float, points: Floats, prior: Floats, covariance: Floats, tolerance: float
+) -> tuple[Floats, Floats]:
+    """The most likely pose near the prior, and its covariance.
+
+    Returns further than `tolerance` from a wall count for little. It shrinks with each step, to the map's accuracy.
+    """
+    pose, prior_information = prior.copy(), _inverse(covariance)
+    finest = max(RESIDUAL_SPREAD, cell)
+    for _ in range(12):
+        information, gradient = _normal_equations(distances, cell, points, pose, max(tolerance, finest))
+        covariance = _inverse(information + prior_information)
+        step = _times(covariance, gradient + _times(prior_information, pose - prior))
+        pose -= step
+        if tolerance <= finest and np.abs(step).max() < SETTLED:
+            break
+        tolerance *= 0.65
+    return pose, covariance
+
+
+@kernel
+def _normal_equations(
+    distances: Table, cell: float, points: Floats, pose: Floats, tolerance: float
+) -> tuple[Floats, Floats]:
+    information, gradient = np.zeros((3, 3)), np.zeros(3)
+    cos, sin = math.cos(pose[2]), math.sin(pose[2])
+    for i in range(len(points)):
+        x, y = cos * points[i, 0] - sin * points[i, 1], sin * points[i, 0] + cos * points[i, 1]
+        residual, slope_x, slope_y = _interpolate(distances, cell, pose[0] + x, pose[1] + y)
+        if slope_x * x + slope_y * y > 0.3 * math.sqrt(x * x + y * y):
+            # This face looks away from the robot, so the return belongs to the near face of a thin wall.
+            residual, slope_x, slope_y = -residual - cell, -slope_x, -slope_y
+        weight = 1 / (RESIDUAL_SPREAD * (1 + (residual / tolerance) ** 2)) ** 2  # Geman-McClure
+        jacobian = (slope_x, slope_y, slope_y * x - slope_x * y)
+        for a in range(3):
+            gradient[a] += weight * residual * jacobian[a]
+            for b in range(3):
+                information[a, b] += weight * jacobian[a] * jacobian[b]
+    return information, gradient
+
+
+@kernel
+def _interpolate(table: Table, cell: float, x: float, y: float) -> tuple[float, float, float]:
+    """The bilinear value at a point, and its slopes, which are 0 off the table."""
+    x, y = x / cell - 0.5, y / cell - 0.5
+    if not (0 <= x < table.shape[1] - 1 and 0 <= y < table.shape[0] - 1):
+        return 0.0, 0.0, 0.0
+    column, row = int(x), int(y)
+    x, y = x - column, y - row
+    lower_rise, upper_rise = (
+        table[row, column + 1] - table[row, column],
+        table[row + 1, column + 1] - table[row + 1, column],
+    )
+    lower, upper = table[row, column] + x * lower_rise, table[row + 1, column] + x * upper_rise
+    return lower + y * (upper - lower), (lower_rise + y * (upper_rise - lower_rise)) / cell, (upper - lower) / cell
+
+
+@kernel
+def _inverse(matrix: Floats) -> Floats:
+    """Of a symmetric 3 x 3 matrix, by cofactors: many times quicker than LAPACK at this size."""
+    cofactors = np.empty((3, 3))
+    for row in range(3):
+        for column in range(3):
+            a, b, c, d = (row + 1) % 3, (row + 2) % 3, (column + 1) % 3, (column + 2) % 3
+            cofactors[row, column] = matrix[a, c] * matrix[b, d] - matrix[a, d] * matrix[b, c]
+    return cofactors / _times(matrix, cofactors[0])[0]
+
+
+@kernel
+def _times(matrix: Floats, vector: Floats) -> Floats:
+    product = np.zeros(3)
+    for row in range(3):
+        for column in range(3):
+            product[row] += matrix[row, column] * vector[column]
+    return product
