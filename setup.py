@@ -33,6 +33,7 @@ setup(
         "pillow>=10.2",
         "pyyaml>=6.0",
         "rich>=13.7",
+        "rosbags>=0.10",  # but for this one, which only reading a bag imports
         "scipy>=1.11",
         "shapely>=2.0",
     ],

@@ -5,12 +5,16 @@ import sys
 import click
 
 from agv_core.errors import InputError
+from agv_fleet.cli import mapping
 
 
 @click.group()
 @click.version_option(package_name="agv_fleet")
 def agv() -> None:
     """Run a warehouse's AGVs with no master controller."""
+
+
+agv.add_command(mapping.map_command)
 
 
 def main() -> None:
