@@ -44,6 +44,11 @@ class SurfelMaps:
     def tiles_in_use(self) -> int:
         return int(np.count_nonzero(self._users[EMPTY + 1 :]))
 
+    def surfels(self) -> Surfels:
+        """All that the first map holds."""
+        slots = self.tiles[np.unique(self.tables[0])].reshape(-1, SIGHTINGS + 1)
+        return np.ascontiguousarray(slots[slots[:, SIGHTINGS] > 0, :SIGHTINGS])
+
     def insert(self, poses: Floats, surfels: Surfels) -> None:
         """Add one scan to every map, each at its own pose."""
         if not len(surfels):

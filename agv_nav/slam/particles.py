@@ -7,7 +7,7 @@ import numpy as np
 from agv_core.geometry import Floats, Pose
 from agv_nav.slam.maps import SurfelMaps
 from agv_nav.slam.matching import match
-from agv_nav.slam.poses import compose, wrapped
+from agv_nav.slam.poses import compose, difference
 from agv_nav.slam.settings import SlamSettings
 from agv_nav.slam.surfels import Surfels
 
@@ -71,8 +71,7 @@ class Particles:
 
     def summary(self) -> tuple[Pose, Floats]:
         """The mean pose and its covariance."""
-        offsets = self.poses - self.poses[0]
-        offsets[:, 2] = wrapped(offsets[:, 2])
+        offsets = difference(self.poses, self.poses[0])
         mean = self.weights @ offsets
         offsets -= mean
         return Pose(*(self.poses[0] + mean).tolist()), (offsets.T * self.weights) @ offsets + self._proposal

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from agv_core.geometry import Floats, Ints, Pose
-from agv_nav.slam.poses import relative, wrapped
+from agv_nav.slam.poses import difference, relative, wrapped
 
 GROUND = -1  # the node that stands for the map's own frame
 MAX_STEPS = 12
@@ -23,16 +23,15 @@ class Edge(NamedTuple):
     information: Floats  # its 3 x 3 inverse covariance
 
 
-def adjust(poses: Floats, edges: Sequence[Edge]) -> Floats:
+def adjust(poses: Floats, edges: Sequence[Edge], outlier: float = OUTLIER) -> Floats:
     """Gauss-Newton steps under the Cauchy loss. Edges must tie every pose to `GROUND`, directly or not."""
     nodes = np.vstack([poses, Pose()])
     starts, ends, measured, information = map(np.array, zip(*edges, strict=True))
     whiten = np.linalg.cholesky(information).transpose(0, 2, 1)
     for _ in range(MAX_STEPS):
         seen = relative(nodes[starts], nodes[ends])
-        errors = seen - measured
-        errors[:, 2] = wrapped(errors[:, 2])
-        scales = whiten / np.sqrt(1 + np.sum((whiten @ errors[..., None]) ** 2, axis=1, keepdims=True) / OUTLIER)
+        errors = difference(seen, measured)
+        scales = whiten / np.sqrt(1 + np.sum((whiten @ errors[..., None]) ** 2, axis=1, keepdims=True) / outlier)
         by_start, by_end = _derivatives(nodes[starts, 2], seen)
         jacobian = _blocks(scales @ by_start, starts, len(nodes)) + _blocks(scales @ by_end, ends, len(nodes))
         step = _least_squares(jacobian.tocsc()[:, :-3], (scales @ errors[..., None]).ravel())
@@ -41,6 +40,14 @@ def adjust(poses: Floats, edges: Sequence[Edge]) -> Floats:
             break
     nodes[:, 2] = wrapped(nodes[:, 2])
     return nodes[:GROUND]
+
+
+def strain(poses: Floats, edges: Sequence[Edge]) -> float:
+    """The sum of the edges' squared errors, in standard deviations."""
+    nodes = np.vstack([poses, Pose()])
+    starts, ends, measured, information = map(np.array, zip(*edges, strict=True))
+    errors = difference(relative(nodes[starts], nodes[ends]), measured)
+    return float(np.einsum("ni,nij,nj->", errors, information, errors))
 
 
 def _derivatives(start_yaws: Floats, seen: Floats) -> tuple[Floats, Floats]:

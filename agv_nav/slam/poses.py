@@ -18,6 +18,12 @@ def relative(poses: Floats, others: Floats) -> Floats:
     return np.stack([cos * dx + sin * dy, cos * dy - sin * dx, wrapped(turn)], axis=-1)
 
 
+def difference(poses: Floats, others: Floats) -> Floats:
+    offsets = poses - others
+    offsets[..., 2] = wrapped(offsets[..., 2])
+    return offsets
+
+
 def bridge(rough: Floats, rows: Ints, exact: Floats) -> Floats:
     """Bend a path so that it has the `exact` poses at the given rows, and keeps its own shape in between.
 

@@ -11,14 +11,14 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from agv_core.geometry import Floats, Pose
+from agv_nav.slam import submaps
 from agv_nav.slam.filter import Keyframe
+from agv_nav.slam.loops import close_loops
 from agv_nav.slam.maps import SurfelMaps
 from agv_nav.slam.matching import match, stiffness_of
 from agv_nav.slam.particles import STEP_SPREAD
 from agv_nav.slam.posegraph import GROUND, Edge, adjust
-from agv_nav.slam.poses import compose, relative
-from agv_nav.slam.surfels import Surfels
-from agv_nav.slam.tracker import SUBMAP_KEYFRAMES
+from agv_nav.slam.poses import relative
 
 ROUNDS = 2
 NEIGHBOURS = 24  # the nearest keyframes, whose submaps a keyframe is matched to
@@ -34,20 +34,17 @@ def refine(keyframes: Sequence[Keyframe], path: Floats, tracked: Floats, known: 
     steps = relative(tracked[:-1], tracked[1:]).tolist()
     chain = [Edge(at, at + 1, Pose(*step), np.diag(stiffness_of(STEP_SPREAD))) for at, step in enumerate(steps)]
     chain.append(Edge(GROUND, 0, Pose(*path[0]), np.diag(stiffness_of(PINNED))))
-    if known.tiles_in_use:
-        chain.extend(_ties(GROUND, known, keyframes, dict(enumerate(path))))
+    grounded = list(_ties(GROUND, known, keyframes, dict(enumerate(path)))) if known.tiles_in_use else []
+    path = close_loops(keyframes, path, [0, *(edge.end for edge in grounded)])
     shape = tracked  # of the submaps. The filter's path would blur them with its noise.
     for _ in range(ROUNDS):
-        path = shape = adjust(path, [*chain, *_submap_ties(keyframes, path, shape)])
+        path = shape = adjust(path, [*chain, *grounded, *_submap_ties(keyframes, path, shape)])
     return path
 
 
 def _submap_ties(keyframes: Sequence[Keyframe], path: Floats, shape: Floats) -> Iterator[Edge]:
     for first, visitors in _visitors(keyframes, path).items():
-        members = slice(first, first + SUBMAP_KEYFRAMES)
-        submap = SurfelMaps()
-        for pose, keyframe in zip(relative(shape[first], shape[members]), keyframes[members], strict=True):
-            submap.insert(pose[None], keyframe.surfels)
+        submap = submaps.build(keyframes, shape, first)
         guesses = relative(path[first], path[visitors])
         yield from _ties(first, submap, keyframes, dict(zip(visitors, guesses, strict=True)))
 
@@ -65,16 +62,10 @@ def _visitors(keyframes: Sequence[Keyframe], path: Floats) -> dict[int, list[int
 
     Revisits lead to no submap, which keeps the work linear however often a place is passed.
     """
-    middles = compose(path, np.array([_middle(keyframe.surfels) for keyframe in keyframes]))[:, :2]
-    mapped = np.flatnonzero([keyframe.outline is not None for keyframe in keyframes])
+    middles, mapped = submaps.middles(keyframes, path), submaps.mapped(keyframes)
     _, nearest = cKDTree(middles[mapped]).query(middles, NEIGHBOURS, distance_upper_bound=REACH)
     visitors = defaultdict(list)
     for visitor, neighbours in enumerate(nearest):
-        firsts = mapped[neighbours[neighbours < len(mapped)]] // SUBMAP_KEYFRAMES * SUBMAP_KEYFRAMES
-        for first in list(dict.fromkeys(firsts.tolist()))[:MAX_SUBMAPS]:
+        for first in submaps.holding(mapped[neighbours[neighbours < len(mapped)]])[:MAX_SUBMAPS]:
             visitors[first].append(visitor)
     return visitors
-
-
-def _middle(surfels: Surfels) -> Pose:
-    return Pose(*surfels[:, :2].mean(axis=0).tolist())
