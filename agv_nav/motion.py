@@ -5,6 +5,8 @@ import math
 from agv_core.geometry import Twist
 from agv_core.vehicle import Vehicle
 
+STILL = Twist()
+
 
 def stoppable_speed(distance: float, braking: float, delay: float) -> float:
     """The speed that can be held for `delay` and then braked away within the distance. Works for angles too."""

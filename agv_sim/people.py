@@ -18,9 +18,11 @@ RADIUS = 0.25  # m
 PACE = 1.2  # m/s
 ELBOW_ROOM = 0.15  # m that a person keeps from a robot
 REACTION = 0.3  # s that a person allows a robot, before it brakes
-PATIENCE = 1.5  # s that a person waits for the way to clear, before turning back
+PATIENCE = 1.5  # s that a person waits for the way to clear, before stepping aside and going another way
 CROSSING_SHARE = 0.5  # of walks that stop on the way to cross the lane
 CROSSING_REACH = 2.0  # m to either side, walls allowing
+NEAR_ENDS = 4
+AHEAD = np.array([[1.0, 0.0]])
 SIDEWAYS = np.array([[0.0, 1.0], [0.0, -1.0]])
 
 
@@ -28,7 +30,6 @@ SIDEWAYS = np.array([[0.0, 1.0], [0.0, -1.0]])
 class Person:
     position: Point
     route: list[Point]  # ends where a lane does
-    trail: list[Point]  # the way back to the end of a lane
     waited: float = 0.0
 
 
@@ -51,7 +52,7 @@ class Crowd:
             position = _between(start, end, self._rng.random())
             if _room(*position, bodies, *self._robot, obstacles) > ELBOW_ROOM:
                 break
-        self.people.append(Person(position, [end], [start]))
+        self.people.append(Person(position, [end]))
 
     def walk(self, dt: float, bodies: Floats, obstacles: Floats) -> None:
         for person in self.people:
@@ -59,29 +60,38 @@ class Crowd:
             arrives = distance <= PACE * dt
             step = person.route[0] if arrives else _between(person.position, person.route[0], PACE * dt / distance)
             room = _room(*step, bodies, *self._robot, obstacles)
-            if room < ELBOW_ROOM and room <= _room(*person.position, bodies, *self._robot, obstacles):
-                self._wait(person, dt)
+            if room < ELBOW_ROOM and room < _room(*person.position, bodies, *self._robot, obstacles):
+                person.waited += dt
+                if person.waited > PATIENCE:
+                    person.route, person.waited = self._way_round(person, bodies, obstacles), 0.0
                 continue
             person.position, person.waited = step, 0.0
             if arrives:
-                person.trail.insert(0, person.route.pop(0))
-            if not person.route:
-                person.route, person.trail = self._next_walk(step), [step]
+                person.route = person.route[1:] or self._next_walk(step)
 
-    def _wait(self, person: Person, dt: float) -> None:
-        person.waited += dt
-        if person.waited > PATIENCE:
-            person.route, person.trail, person.waited = person.trail, person.route, 0.0
+    def _way_round(self, person: Person, bodies: Floats, obstacles: Floats) -> list[Point]:
+        """To a roomy spot close by, and on to one of the nearest lane ends in sight of it."""
+        facing = Pose(*person.position, self._rng.uniform(-math.pi, math.pi))
+        aside = max(self._sides(facing), key=lambda side: _room(side[0], side[1], bodies, *self._robot, obstacles))
+        ends = sorted(self._neighbours, key=lambda end: math.dist(aside, end))[:NEAR_ENDS]
+        in_sight = [end for end in ends if self._in_sight(aside, end)]
+        return [aside, in_sight[self._rng.integers(len(in_sight))]] if in_sight else person.route
+
+    def _sides(self, pose: Pose) -> list[Point]:
+        room = self._walls.cast(pose, SIDEWAYS, CROSSING_REACH + 2 * RADIUS)
+        left, right = np.clip(room - 2 * RADIUS, 0, CROSSING_REACH).tolist()
+        return [pose.compose(Pose(0.0, aside)).point for aside in (left, -right)]
+
+    def _in_sight(self, start: Point, end: Point) -> bool:
+        distance = math.dist(start, end)
+        return bool(self._walls.cast(Pose(*start, bearing(start, end)), AHEAD, distance)[0] > distance)
 
     def _next_walk(self, start: Point) -> list[Point]:
         end = self._neighbours[start][self._rng.integers(len(self._neighbours[start]))]
         if self._rng.random() > CROSSING_SHARE:
             return [end]
         crossing = Pose(*_between(start, end, self._rng.random()), bearing(start, end))
-        room = self._walls.cast(crossing, SIDEWAYS, CROSSING_REACH + 2 * RADIUS)
-        left, right = np.clip(room - 2 * RADIUS, 0, CROSSING_REACH).tolist()
-        sides = [crossing.compose(Pose(0.0, aside)).point for aside in (left, -right)]
-        return [crossing.point, *sides, crossing.point, end]
+        return [crossing.point, *self._sides(crossing), crossing.point, end]
 
 
 def _between(start: Point, end: Point, share: float) -> Point:

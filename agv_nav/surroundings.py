@@ -1,0 +1,122 @@
+"""What the robot's sensors show round it, as points, and whether each of them is still to be believed."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from agv_core.geometry import Floats, Pose
+from agv_core.sensors import Scan
+
+NOTHING = np.empty((0, 2))
+TIMEOUT = 0.25  # s; a sensor slower than 10 Hz is allowed as many periods, up to LONGEST_TIMEOUT
+MISSED_PERIODS = 2.5
+LONGEST_TIMEOUT = 1.0  # s
+MOVED = 0.005  # m or rad after which a scanner that works cannot repeat itself
+MARK_LIFE = 60.0  # s
+CONE = np.linspace(-0.5, 0.5, 5)  # where in its cone an echo is drawn, as shares of the opening
+
+
+class Range(NamedTuple):
+    """One reading of a sonar, or any other sensor that gives the nearest echo in a cone."""
+
+    stamp: float
+    distance: float  # m; NaN, or `max_range` and more, for no echo
+    mount: Pose  # in the robot's frame
+    sensor: str  # tells a robot's sensors apart
+    opening: float = math.radians(15)
+    max_range: float = 3.0
+
+    @property
+    def points(self) -> Floats:
+        if not 0 <= self.distance < self.max_range:
+            return NOTHING
+        angles = CONE * self.opening
+        return self.mount.transform(self.distance * np.column_stack([np.cos(angles), np.sin(angles)]))
+
+
+@dataclass(slots=True)
+class Pulse:
+    """When a sensor last reported, and so whether it is overdue."""
+
+    stamp: float = -math.inf
+    period: float = math.inf  # the shortest of late, so that an outage is not taken for the sensor's pace
+
+    def beat(self, stamp: float) -> None:
+        if stamp > self.stamp:
+            self.period = min(stamp - self.stamp, 1.1 * self.period)
+        self.stamp = stamp
+
+    def fresh(self, now: float) -> bool:
+        allowed = min(MISSED_PERIODS * self.period, LONGEST_TIMEOUT) if self.period < math.inf else 0.0
+        return abs(now - self.stamp) <= max(allowed, TIMEOUT)
+
+
+@dataclass(slots=True)
+class _View:
+    pulse: Pulse
+    points: Floats
+    seen_from: Pose
+    fingerprint: bytes = b""
+    frozen: bool = False
+
+
+class Surroundings:
+    """Poses here need only be smooth: they carry a reading over the moments until the next, and need no map."""
+
+    def __init__(self) -> None:
+        self._scanners: dict[str, _View] = {}
+        self._sonars: dict[str, _View] = {}
+        self._marks: list[tuple[float, Floats]] = []  # when each ends, and its points in the poses' frame
+
+    @property
+    def has_sensors(self) -> bool:
+        return bool(self._scanners or self._sonars)
+
+    @property
+    def has_scanners(self) -> bool:
+        return bool(self._scanners)
+
+    def on_scan(self, scan: Scan, pose: Pose) -> bool:
+        """False if the scanner has frozen: it repeats its ranges to the last bit, although the robot has moved."""
+        view = self._scanners.setdefault(scan.scanner, _View(Pulse(), NOTHING, pose))
+        fingerprint = scan.ranges.tobytes()
+        if fingerprint != view.fingerprint or not len(scan.points):
+            view.points, view.seen_from, view.fingerprint, view.frozen = scan.points, pose, fingerprint, False
+        elif max(map(abs, view.seen_from.relative(pose))) > MOVED:
+            view.frozen = True
+        if not view.frozen:
+            view.pulse.beat(scan.stamp)
+        return not view.frozen
+
+    def on_range(self, reading: Range, pose: Pose) -> None:
+        view = self._sonars.setdefault(reading.sensor, _View(Pulse(), NOTHING, pose))
+        view.points, view.seen_from = reading.points, pose
+        view.pulse.beat(reading.stamp)
+
+    def mark(self, points: Floats, pose: Pose, now: float) -> None:
+        """Remember for a while something that no sensor sees. The points are in the robot's frame."""
+        self._marks.append((now + MARK_LIFE, pose.transform(points)))
+
+    def scanners_work(self, now: float) -> bool:
+        return _all_fresh(self._scanners, now)
+
+    def sonars_work(self, now: float) -> bool:
+        return _all_fresh(self._sonars, now)
+
+    def points(self, pose: Pose, now: float) -> Floats:
+        """Everything known, in the frame of a robot at this pose."""
+        parts = [
+            view.points if view.seen_from == pose else pose.relative(view.seen_from).transform(view.points)
+            for view in (*self._scanners.values(), *self._sonars.values())
+            if len(view.points) and view.pulse.fresh(now)
+        ]
+        if self._marks:
+            self._marks = [(until, points) for until, points in self._marks if until > now]
+            parts += [pose.inverse().transform(points) for _, points in self._marks]
+        return parts[0] if len(parts) == 1 else np.concatenate([NOTHING, *parts])
+
+
+def _all_fresh(views: dict[str, _View], now: float) -> bool:
+    return bool(views) and all(view.pulse.fresh(now) for view in views.values())
