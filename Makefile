@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint
+.PHONY: setup demo test lint setup-ros test-ros gazebo test-gazebo
 
 setup: .venv/ready
 
@@ -21,3 +21,34 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# ROS 2 and Gazebo for machines that have neither, each in an environment of its own under .envs.
+ROS ?= kilted
+CONDA ?= micromamba
+PINS_jazzy := 'numpy==1.26.*' 'numba==0.59.*'  # as on Ubuntu 24.04
+ROS_TOOLS := setup.py tools/install_ros_wheels.sh
+IN_GAZEBO := $(CONDA) run --prefix $(CURDIR)/.envs/gazebo
+
+.envs/kilted/ready .envs/jazzy/ready: .envs/%/ready: $(ROS_TOOLS)
+	$(PYTHON) -m venv .envs/$*
+	tools/install_ros_wheels.sh .envs/$* $* $(PINS_$*)
+	touch $@
+
+.envs/gazebo/bin/gz:
+	$(CONDA) create --yes --quiet --prefix $(CURDIR)/.envs/gazebo --channel conda-forge \
+		python=3.11 pip gz-sim=10 gz-transport-python gz-msgs-python
+
+.envs/gazebo/ready: $(ROS_TOOLS) | .envs/gazebo/bin/gz
+	tools/install_ros_wheels.sh .envs/gazebo kilted
+	touch $@
+
+setup-ros: .envs/$(ROS)/ready
+
+test-ros: setup-ros
+	NUMBA_CACHE_DIR=$(CURDIR)/.envs/$(ROS)/kernels .envs/$(ROS)/bin/pytest test/ros -m 'not gazebo' $(PYTEST_FLAGS)
+
+gazebo: .envs/gazebo/ready
+	$(IN_GAZEBO) agv sim --backend gazebo --window
+
+test-gazebo: .envs/gazebo/ready
+	$(IN_GAZEBO) pytest test/ros -m gazebo

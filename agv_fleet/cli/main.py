@@ -1,11 +1,9 @@
 """The entry point: gathers the subcommands, and turns bad input into a message."""
 
-import sys
-
 import click
 
-from agv_core.errors import InputError
-from agv_fleet.cli import mapping
+from agv_fleet.cli import deploy, mapping
+from agv_fleet.cli.errors import explained
 
 
 @click.group()
@@ -14,13 +12,11 @@ def agv() -> None:
     """Run a warehouse's AGVs with no master controller."""
 
 
+agv.add_command(deploy.doctor)
+agv.add_command(deploy.keygen)
 agv.add_command(mapping.map_command)
 
 
 def main() -> None:
-    try:
+    with explained():
         agv()
-    except InputError as error:
-        sys.exit(f"error: {error}")
-    except OSError as error:
-        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
