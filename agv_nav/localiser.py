@@ -2,8 +2,10 @@
 
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from agv_core.geometry import Floats, Pose
-from agv_core.grid import OccupancyGrid
+from agv_core.grid import UNKNOWN, OccupancyGrid
 from agv_core.sensors import Scan
 
 
@@ -22,3 +24,22 @@ class Localiser(Protocol):
 
     def grid(self) -> OccupancyGrid:
         """The map as it stands."""
+
+
+class DeadReckoning:
+    """For a robot with no map: the pose is what fused odometry makes of `start`, however far that drifts."""
+
+    def __init__(self, start: Pose) -> None:
+        self._pose = start
+        self._origin: Pose | None = None
+
+    def update(self, odometry: Pose, scan: Scan) -> Estimate:
+        self._origin = self._origin or self._pose.compose(odometry.inverse())
+        self._pose = self._origin.compose(odometry)
+        return Estimate(self._pose, np.zeros((3, 3)))
+
+    def particles(self) -> Floats:
+        return np.array([self._pose])
+
+    def grid(self) -> OccupancyGrid:
+        return OccupancyGrid(np.full((1, 1), UNKNOWN, np.int8), 1.0, Pose())

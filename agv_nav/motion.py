@@ -6,6 +6,8 @@ from agv_core.geometry import Twist
 from agv_core.vehicle import Vehicle
 
 STILL = Twist()
+BRAKING_SHARE = 0.8  # of the vehicle's braking, linear and angular, that plans count on
+DRIVE_LAG = 0.06  # s from a command to its effect
 
 
 def stoppable_speed(distance: float, braking: float, delay: float) -> float:
@@ -18,6 +20,13 @@ def stoppable_speed(distance: float, braking: float, delay: float) -> float:
 
 def clamp(value: float, limit: float) -> float:
     return limit if value > limit else -limit if value < -limit else value
+
+
+def turn_rate_for(error: float, turn_rate: float, vehicle: Vehicle, period: float) -> float:
+    """The command that turns a robot through an angle soonest, given how fast it turns already."""
+    error -= turn_rate * DRIVE_LAG
+    rate = stoppable_speed(abs(error), BRAKING_SHARE * vehicle.max_turn_accel, period / 2)
+    return clamp(math.copysign(rate, error), vehicle.max_turn_rate)
 
 
 def reachable(wanted: Twist, last: Twist, vehicle: Vehicle, period: float) -> Twist:

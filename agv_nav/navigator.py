@@ -1,106 +1,149 @@
 """One robot's navigation: sensor readings and a course in, a velocity out."""
 
 import math
-from enum import StrEnum
+
+import numpy as np
 
 from agv_core.geometry import Pose, Twist
-from agv_core.ports import LANE_MARGIN, Course, DriveStatus
+from agv_core.ports import Course, DriveStatus
 from agv_core.sensors import Imu, Odometry, Scan
 from agv_core.vehicle import Vehicle
+from agv_nav.docking import Docking
+from agv_nav.driver import UNHINDERED, Driver, Situation
 from agv_nav.follower import LaneFollower
-from agv_nav.fuzzy.avoidance import UNHINDERED, Avoidance
+from agv_nav.fuzzy.avoidance import Avoidance
 from agv_nav.fuzzy.rules import DEFAULT, RuleBase
 from agv_nav.localiser import Estimate, Localiser
 from agv_nav.motion import STILL, reachable
-from agv_nav.positioning import Positioning
+from agv_nav.planner import GoalDriver
+from agv_nav.recovery import Level, Recovery
 from agv_nav.safety import ProtectiveStop
-from agv_nav.surroundings import Pulse, Range, Surroundings
+from agv_nav.senses import Halt, Senses
+from agv_nav.spin import SpinDetector
+from agv_nav.surroundings import NOTHING, Range
+
+__all__ = ["Halt", "Level", "Navigator", "Range"]
 
 USUAL_PERIOD = 0.1  # s between steps, until they show otherwise
 LONGEST_PERIOD = 0.25  # s
-SONAR_SPEED = 0.3  # m/s with a dead scanner
-MOST_DRIFT = 0.6 * LANE_MARGIN  # m of doubt about the pose, with a dead scanner
 BLOCKED_FOR = 0.5  # s that `blocked` outlasts its cause, so that noise cannot make it flicker
 
 
-class Halt(StrEnum):
-    """Why the robot does not drive."""
-
-    EMERGENCY_STOP = "emergency stop"
-    STALE_ODOMETRY = "odometry is stale"
-    STALE_RANGES = "range sensors are stale"
-    LOST = "lost"
-    OBSTACLE = "obstacle"
-
-
 class Navigator:
-    """Without a localiser, odometry is taken for the true pose, and no scans are waited for."""
+    def __init__(
+        self,
+        vehicle: Vehicle,
+        localiser: Localiser | None,
+        rules: RuleBase | None = DEFAULT,
+        rng: np.random.Generator | None = None,
+    ) -> None:
+        """Without a localiser, odometry is taken for the true pose, and no scans are waited for.
 
-    def __init__(self, vehicle: Vehicle, localiser: Localiser | None, rules: RuleBase | None = DEFAULT) -> None:
+        Without rules, the fuzzy stage is off. Without a generator, all escapes are alike.
+        """
         self.halted: Halt | None = None  # as of the latest step
         self._vehicle = vehicle
-        self._positioning = Positioning(localiser)
-        self._surroundings = Surroundings()
+        self._senses = Senses(localiser)
+        self._positioning = self._senses.positioning
         self._follower = LaneFollower(vehicle)
+        self._errand: GoalDriver | Docking | None = None  # drives instead of the follower
         self._avoidance = Avoidance(vehicle, rules)
+        self._spin = SpinDetector()
+        self._recovery = Recovery(vehicle, rng)
         self._protective_stop = ProtectiveStop(vehicle)
-        self._wheel_pulse = Pulse()
         self._emergency = False
+        self._course = Course()
         self._command = STILL
-        self._stepped = -math.inf
+        self._now = -math.inf
         self._blocked_at = -math.inf
 
+    # Sensors
+
     def on_odometry(self, odometry: Odometry) -> None:
-        last = self._positioning.wheels
-        frozen = last is not None and odometry.pose == last.pose and odometry.twist == last.twist != STILL
-        if not frozen and math.isfinite(sum(odometry.pose) + sum(odometry.twist)):
-            self._positioning.wheels = odometry
-            self._wheel_pulse.beat(odometry.stamp)
+        self._senses.on_odometry(odometry)
 
     def on_imu(self, imu: Imu) -> None:
         self._positioning.on_imu(imu)
 
     def on_scan(self, scan: Scan) -> None:
         """From any number of scanners, told apart by `Scan.scanner`. Once heard, each has to keep reporting."""
-        if self._surroundings.on_scan(scan, self._positioning.local_pose(scan.stamp)):
-            self._positioning.on_scan(scan)
+        if not self._senses.on_scan(scan):
+            return
+        if self._spin.spins(scan, self._positioning.local_pose(scan.stamp)):
+            self._recovery.on_contact(Level.SPIN)
+        if isinstance(self._errand, GoalDriver) and not self._positioning.lost:
+            self._errand.on_scan(scan, self._positioning.pose(scan.stamp))
 
     def on_range(self, reading: Range) -> None:
-        self._surroundings.on_range(reading, self._positioning.local_pose(reading.stamp))
+        self._senses.on_range(reading)
+
+    def on_bumper(self, pressed: bool) -> None:
+        if pressed:
+            self._recovery.on_contact(Level.BUMPER)
+
+    def on_motor_current(self, share: float) -> None:
+        """The higher of the two motors' currents, as a share of their limit."""
+        if wheels := self._positioning.wheels:
+            self._recovery.on_current(share, wheels.twist, wheels.stamp)
 
     def on_load(self, loaded: bool) -> None:
         self._protective_stop.loaded = loaded
 
+    # Commands
+
+    def follow(self, course: Course) -> None:
+        """A new course with waypoints ends `go_to` and `dock`. One that is only repeated does not."""
+        if course != self._course:
+            self._course = course
+            self._follower.follow(course)
+            if course.waypoints:
+                self._errand = None
+
+    def go_to(self, goal: Pose) -> None:
+        """Find a way to a pose of the map's frame. It claims no space, so it is for a robot that is not in traffic."""
+        self._begin(GoalDriver(self._vehicle, goal, self.localiser.grid() if self.localiser else None))
+
+    def dock(self, pose: Pose, reverse: bool = False) -> None:
+        """Come to this pose precisely, along its heading, from close by."""
+        self._begin(Docking(self._vehicle, pose, reverse))
+
+    def cancel(self) -> None:
+        """Give up `go_to` or `dock`, and halt."""
+        self._errand = None
+
     def emergency_stop(self, engaged: bool) -> None:
         self._emergency = engaged
+
+    def resume(self) -> None:
+        """Help has come to a robot that was stuck."""
+        self._recovery.resume()
 
     def relocalise(self, localiser: Localiser | None) -> None:
         """Go on with another localiser, such as one started at a pose that an operator gave."""
         self._positioning.replace(localiser)
 
-    def follow(self, course: Course) -> None:
-        self._follower.follow(course)
-
     def step(self, now: float) -> Twist:
         """The velocity to drive at until the next step."""
-        period = now - self._stepped
+        period = now - self._now
         period = min(period, LONGEST_PERIOD) if 0 < period < math.inf else USUAL_PERIOD
-        self._stepped = now
-        self.halted = self._fault(now)
-        self._command = STILL if self.halted else self._drive(now, period)
+        self._now = now
+        self.halted = self._fault()
+        self._command = STILL if self.halted else self._drive(self._situation(period))
         if not self.halted and now - self._blocked_at < BLOCKED_FOR:
             self.halted = Halt.OBSTACLE
         return self._command
 
+    # State
+
     def status(self) -> DriveStatus:
-        wheels = self._positioning.wheels
+        wheels, halted = self._positioning.wheels, self.halted
         return DriveStatus(
             self._positioning.pose(),
             wheels.twist.speed if wheels else 0.0,
             self._follower.reached,
-            blocked=self.halted is Halt.OBSTACLE,
-            lost=self._positioning.lost or self.halted is Halt.LOST,
-            sees=self._senses and self.halted is not Halt.STALE_RANGES,
+            blocked=halted is Halt.OBSTACLE or halted is Halt.STUCK,
+            lost=self._positioning.lost or halted is Halt.LOST,
+            sees=self._senses.ranging and halted is not Halt.STALE_RANGES,
         )
 
     def estimate(self) -> Estimate:
@@ -117,36 +160,58 @@ class Navigator:
         return self._positioning.localiser
 
     @property
-    def _senses(self) -> bool:
-        return self._positioning.localiser is not None or self._surroundings.has_sensors
+    def arrived(self) -> bool:
+        """The latest `go_to` or `dock` has succeeded."""
+        return self._errand is not None and self._errand.arrived
 
-    def _fault(self, now: float) -> Halt | None:
+    @property
+    def level(self) -> Level:
+        return self._recovery.level or (Level.SONAR if self._senses.on_sonar_alone(self._now) else Level.NORMAL)
+
+    def _begin(self, errand: GoalDriver | Docking) -> None:
+        self._errand = errand
+        self._follower.abandon()
+        self._recovery.resume()
+
+    def _fault(self) -> Halt | None:
         if self._emergency:
             return Halt.EMERGENCY_STOP
-        if not self._wheel_pulse.fresh(now):
-            return Halt.STALE_ODOMETRY
-        if self._senses and not self._surroundings.scanners_work(now):
-            if not self._surroundings.sonars_work(now):
-                return Halt.STALE_RANGES
-            if self._positioning.drift > MOST_DRIFT:
-                return Halt.LOST
-        return Halt.LOST if self._positioning.lost else None
+        if self._recovery.stuck or (isinstance(self._errand, Docking) and self._errand.failed):
+            return Halt.STUCK
+        return self._senses.fault(self._now)
 
-    def _drive(self, now: float, period: float) -> Twist:
-        """Follower, fuzzy avoidance, the drive's limits, protective stop."""
-        assert self._positioning.wheels
-        pose, twist = self._positioning.pose(now), self._positioning.wheels.twist
-        self._follower.locate(pose, twist)
-        if not self._senses or not self._follower.legs:
-            return reachable(self._follower.step(pose, twist, period, UNHINDERED), self._command, self._vehicle, period)
-        points = self._surroundings.points(self._positioning.local_pose(now), now)
-        advice = self._avoidance.advise(
-            points, pose, self._follower.way(pose), twist.speed, self._command.speed, period
-        )
-        if self._surroundings.has_scanners and not self._surroundings.scanners_work(now):
-            advice = advice._replace(speed=min(advice.speed, SONAR_SPEED))
-        wanted = reachable(self._follower.step(pose, twist, period, advice), self._command, self._vehicle, period)
-        command = self._protective_stop.limit(wanted, points, period)
-        if command == STILL and not twist.speed and (wanted != STILL or self._follower.held):
-            self._blocked_at = now
+    def _situation(self, period: float) -> Situation:
+        positioning, now = self._positioning, self._now
+        assert positioning.wheels
+        points = self._senses.surroundings.points(positioning.local_pose(now), now) if self._senses.ranging else NOTHING
+        return Situation(now, period, positioning.pose(now), positioning.wheels.twist, points)
+
+    def _drive(self, situation: Situation) -> Twist:
+        driver = self._errand or self._follower
+        escaping = self._recovery.level is not Level.NORMAL
+        wanted = self._escape(driver, situation) if escaping else self._steer(driver, situation)
+        command = reachable(wanted, self._command, self._vehicle, situation.period)
+        command = self._protective_stop.limit(command, situation.points, situation.period)
+        if not escaping:
+            self._recovery.on_command(command)
+        if command == STILL and not situation.twist.speed and (wanted != STILL or driver.held):
+            self._blocked_at = situation.now
         return command
+
+    def _steer(self, driver: Driver, situation: Situation) -> Twist:
+        way = driver.plan(situation)
+        if way is None or not self._senses.ranging:
+            return driver.step(situation, UNHINDERED)
+        advice = self._avoidance.advise(situation, way, self._command.speed)
+        if (limit := self._senses.speed_limit(situation.now, way.reverse)) < advice.speed:
+            advice = advice._replace(speed=limit)
+        return driver.step(situation, advice)
+
+    def _escape(self, driver: Driver, situation: Situation) -> Twist:
+        if not self._recovery.halting:
+            return self._recovery.step(situation.period)
+        self._command = STILL  # brake as hard as the drive can
+        if not situation.twist.speed:
+            hit = self._recovery.begin(situation.pose, driver.room_behind(situation.pose))
+            self._senses.surroundings.mark(hit, self._positioning.local_pose(situation.now), situation.now)
+        return STILL

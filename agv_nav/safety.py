@@ -8,10 +8,9 @@ import math
 from agv_core.geometry import Floats, Twist
 from agv_core.vehicle import Vehicle
 from agv_nav.footprint import clear_time
-from agv_nav.motion import STILL, stoppable_speed
+from agv_nav.motion import DRIVE_LAG, STILL, stoppable_speed
 
 MARGIN = 0.04  # m round the body
-DRIVE_LAG = 0.05  # s from a command to the brakes
 LOADED_BRAKING = 0.85  # the share of its braking that a loaded vehicle counts on
 SLOWEST = 0.02  # m/s of a corner; rather than be held to less, the robot stands
 
@@ -26,8 +25,8 @@ class ProtectiveStop:
 
     def limit(self, command: Twist, points: Floats, period: float) -> Twist:
         """The command, slowed on the same arc as far as need be. It will be held for `period`."""
-        if command == STILL:
-            return STILL
+        if command == STILL or not len(points):
+            return command
         vehicle, (speed, turn_rate) = self._vehicle, command
         braking_time = max(abs(speed) / vehicle.max_decel, abs(turn_rate) / vehicle.max_turn_accel)
         braking_time /= LOADED_BRAKING if self.loaded else 1.0

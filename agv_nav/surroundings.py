@@ -66,6 +66,7 @@ class Surroundings:
     """Poses here need only be smooth: they carry a reading over the moments until the next, and need no map."""
 
     def __init__(self) -> None:
+        self.sees_behind = False
         self._scanners: dict[str, _View] = {}
         self._sonars: dict[str, _View] = {}
         self._marks: list[tuple[float, Floats]] = []  # when each ends, and its points in the poses' frame
@@ -79,8 +80,13 @@ class Surroundings:
         return bool(self._scanners)
 
     def on_scan(self, scan: Scan, pose: Pose) -> bool:
-        """False if the scanner has frozen: it repeats its ranges to the last bit, although the robot has moved."""
-        view = self._scanners.setdefault(scan.scanner, _View(Pulse(), NOTHING, pose))
+        """False for a scan that is no news. A frozen scanner repeats its ranges to the last bit as the robot moves."""
+        if scan.scanner not in self._scanners:
+            self._scanners[scan.scanner] = _View(Pulse(), NOTHING, pose)
+            self.sees_behind |= _looks_behind(scan)
+        view = self._scanners[scan.scanner]
+        if scan.stamp == view.pulse.stamp:
+            return False
         fingerprint = scan.ranges.tobytes()
         if fingerprint != view.fingerprint or not len(scan.points):
             view.points, view.seen_from, view.fingerprint, view.frozen = scan.points, pose, fingerprint, False
@@ -92,8 +98,9 @@ class Surroundings:
 
     def on_range(self, reading: Range, pose: Pose) -> None:
         view = self._sonars.setdefault(reading.sensor, _View(Pulse(), NOTHING, pose))
-        view.points, view.seen_from = reading.points, pose
-        view.pulse.beat(reading.stamp)
+        if reading.stamp != view.pulse.stamp:
+            view.points, view.seen_from = reading.points, pose
+            view.pulse.beat(reading.stamp)
 
     def mark(self, points: Floats, pose: Pose, now: float) -> None:
         """Remember for a while something that no sensor sees. The points are in the robot's frame."""
@@ -120,3 +127,8 @@ class Surroundings:
 
 def _all_fresh(views: dict[str, _View], now: float) -> bool:
     return bool(views) and all(view.pulse.fresh(now) for view in views.values())
+
+
+def _looks_behind(scan: Scan) -> bool:
+    angles = scan.mount.yaw + scan.first_angle + scan.angle_step * np.arange(len(scan.ranges))
+    return bool((np.cos(angles) < -0.99).any())

@@ -1,5 +1,7 @@
 """Compile navigation's kernels before a robot needs them: a first call can take seconds."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from agv_core.geometry import Pose, Twist
@@ -29,3 +31,7 @@ def compile_kernels() -> None:
     navigator.on_scan(scan)
     navigator.follow(Course(0, (Waypoint(2.0, 1.5, 1.0), Waypoint(4.0, 1.5, 1.0))))
     navigator.step(0.0)
+    navigator.go_to(Pose(4.0, 2.0))
+    navigator.on_odometry(Odometry(0.1, Pose(0.0, 0.0, 0.3), Twist()))
+    navigator.on_scan(replace(scan, stamp=0.1, ranges=np.roll(ranges, -4)))
+    navigator.step(0.1)

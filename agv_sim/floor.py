@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -11,16 +12,22 @@ from agv_core.grid import OccupancyGrid
 from agv_core.sensors import Imu, Odometry, Scan
 from agv_core.vehicle import Vehicle
 from agv_nav.raycast import RayCaster
-from agv_sim import people
-from agv_sim.bodies import drive, least_gap
+from agv_nav.surroundings import Range
+from agv_sim import people, sonar
+from agv_sim.bodies import SPEED, drive, least_gap
 from agv_sim.encoders import Encoders
+from agv_sim.hazards import TOUCHING, Hazard
 from agv_sim.lidar import Lidar
+from agv_sim.outages import Failure, Outages
 
 Disc = tuple[float, float, float]  # x, y, radius
+SensorKind = Literal["odometry", "imu", "lidar", "sonar"]
+
+ROLLING_CURRENT = 0.3  # of the motors' limit
 
 
 class Floor:
-    """Walls, robots, obstacles and people do not stop a body: a contact is for whoever reads the poses to find."""
+    """Only hazards stop a body. Any other contact is for whoever reads the poses to find."""
 
     def __init__(
         self,
@@ -32,6 +39,7 @@ class Floor:
     ) -> None:
         self.now = 0.0
         self.obstacles: list[Disc] = []
+        self.hazards: list[Hazard] = []
         self.closest_approach = math.inf  # m between any two robots, so far
         self._grid, self._vehicle, self._rng = grid, vehicle, rng
         self._lidar = lidar or Lidar()
@@ -47,6 +55,9 @@ class Floor:
         self._twists = dict.fromkeys(starts, Twist())
         self._encoders = {name: Encoders(rng, pose) for name, pose in self._poses.items()}
         self._crowds: list[people.Crowd] = []
+        self._sonars = sonar.sonar_ring(vehicle)
+        self._outages = Outages()
+        self._stalled: set[str] = set()
 
     def command(self, name: str, twist: Twist) -> None:
         row = self._rows[name]
@@ -54,6 +65,8 @@ class Floor:
 
     def advance(self, dt: float) -> None:
         drive(self._bodies, self._commands, self._limits, dt)
+        if self.hazards or self._stalled:
+            self._stalled = {name for name in self._rows if self._stop_at_hazards(name)}
         self.now = round(self.now + dt, 9)
         self.closest_approach = least_gap(self._bodies, *self._half, self.closest_approach)
         for name, (x, y, yaw, speed, turn_rate) in zip(self._rows, self._bodies.tolist(), strict=True):
@@ -72,6 +85,10 @@ class Floor:
         """Put a robot down elsewhere, unknown to its wheels and its gyro."""
         self._encoders[name].displace(self._poses[name], pose)
         self._bodies[self._rows[name], :3] = self._poses[name] = pose
+
+    def fail(self, name: str, kind: SensorKind, failure: Failure | None) -> None:
+        """Break a robot's sensor, or with None mend it."""
+        self._outages.failures[name, kind] = failure
 
     def add_people(self, count: int, lanes: Sequence[tuple[Point, Point]]) -> None:
         if count:
@@ -96,19 +113,55 @@ class Floor:
 
     def odometry(self, name: str) -> Odometry:
         """In a frame whose origin is the robot's starting pose."""
-        return self._encoders[name].odometry(self.now, self._poses[name], self._twists[name])
+        reading = self._encoders[name].odometry(self.now, self._poses[name], self._twists[name])
+        return self._outages.filter(name, "odometry", reading)
 
     def imu(self, name: str) -> Imu:
-        return self._encoders[name].imu(self.now, self._twists[name].turn_rate)
+        return self._outages.filter(name, "imu", self._encoders[name].imu(self.now, self._twists[name].turn_rate))
 
     def scan(self, name: str) -> Scan:
         lidar = self._lidar
-        discs = _as_rows(self.obstacles + [(x, y, people.RADIUS) for x, y in self.people()])
-        ranges = lidar.ranges(self._walls, self._bodies, self._rows[name], self._half, discs)
+        ranges = lidar.ranges(self._walls, self._bodies, self._rows[name], self._half, _as_rows(self._discs()))
         ranges += self._rng.normal(0.0, lidar.noise, lidar.beams)
-        return Scan(
+        scan = Scan(
             self.now, ranges, lidar.first_angle, lidar.angle_step, lidar.min_range, lidar.max_range, lidar.mount
         )
+        return self._outages.filter(name, "lidar", scan)
+
+    def sonar(self, name: str) -> list[Range]:
+        """From left to right."""
+        discs = _as_rows(self._discs() + [hazard[:3] for hazard in self.hazards if hazard.echoes])
+        readings = []
+        for sensor, cone in self._sonars.items():
+            echo = sonar.nearest_echo(cone.ranges(self._walls, self._bodies, self._rows[name], self._half, discs))
+            distance = max(echo + self._rng.normal(0.0, cone.noise), 0.0)
+            reading = Range(self.now, distance, cone.mount, sensor, sonar.OPENING, cone.max_range)
+            readings.append(self._outages.filter(name, "sonar", reading, sensor))
+        return readings
+
+    def bumper(self, name: str) -> bool:
+        pose = self._poses[name]
+        return any(hazard.trips_bumper and hazard.gap(pose, self._half) < TOUCHING for hazard in self.hazards)
+
+    def motor_current(self, name: str) -> float:
+        """As a share of the motors' limit."""
+        return 1.0 if name in self._stalled else ROLLING_CURRENT * any(self._twists[name])
+
+    def _discs(self) -> list[Disc]:
+        return self.obstacles + [(x, y, people.RADIUS) for x, y in self.people()]
+
+    def _stop_at_hazards(self, name: str) -> bool:
+        """Take back the part of the latest move that went into a hazard. True if the wheels stall."""
+        body, stalls = self._bodies[self._rows[name]], False
+        for hazard in self.hazards:
+            tried = Pose(*body[:SPEED].tolist())
+            if stopped := hazard.stop(self._poses[name], tried, self._half):
+                body[:SPEED] = stopped
+                if hazard.slippery:
+                    self._encoders[name].displace(tried, stopped)
+                else:
+                    body[SPEED:], stalls = 0.0, True
+        return stalls
 
     @cached_property
     def _walls(self) -> RayCaster:

@@ -1,11 +1,11 @@
 """The fuzzy stage of the control chain: from what is near the robot's way to a speed limit and a swerve."""
 
 import math
-from typing import NamedTuple
 
 from agv_core.compiled import kernel
-from agv_core.geometry import Floats, Pose
+from agv_core.geometry import Floats
 from agv_core.vehicle import Vehicle
+from agv_nav.driver import Advice, Situation, Way
 from agv_nav.footprint import gap_to_body, seen_from
 from agv_nav.fuzzy.inference import Mamdani
 from agv_nav.fuzzy.rules import RANGE, RuleBase
@@ -15,22 +15,6 @@ VERGE = 0.25  # m beside the swept way in which things matter. Racks and passing
 SECTOR = math.radians(30)
 
 
-class Way(NamedTuple):
-    """Where the robot's centre is about to go, up to its next halt."""
-
-    path: Floats  # rows of (x, y) in the map's frame, two or more
-    reverse: bool = False
-
-
-class Advice(NamedTuple):
-    speed: float = math.inf  # m/s at most
-    swerve: float = 0.0  # from -1, as far right of the way as there is room for, to 1, left
-    clear: float = math.inf  # m that the robot can go before it meets something that stands in the way
-
-
-UNHINDERED = Advice()
-
-
 class Avoidance:
     def __init__(self, vehicle: Vehicle, rules: RuleBase | None) -> None:
         """Without rules, it only measures how far the way is clear."""
@@ -38,8 +22,9 @@ class Avoidance:
         self._half = vehicle.length / 2, vehicle.width / 2
         self._controller = Mamdani(rules) if rules else None
 
-    def advise(self, points: Floats, pose: Pose, way: Way, speed: float, commanded: float, period: float) -> Advice:
-        """`speed` is the wheels' mean, and is fed back; the limit is one period's acceleration on from `commanded`."""
+    def advise(self, situation: Situation, way: Way, commanded: float) -> Advice:
+        """The speed limit is one period's acceleration on from the speed last commanded."""
+        _, period, pose, (speed, _), points = situation
         left, front, right, clear = _survey(points, *pose, way.path, -1.0 if way.reverse else 1.0, *self._half)
         if self._controller is None:
             return Advice(clear=clear)

@@ -1,0 +1,97 @@
+"""Following a planned path by arcs that the true footprint can sweep."""
+
+import math
+
+import numpy as np
+
+from agv_core.geometry import Floats, Twist
+from agv_core.vehicle import Vehicle
+from agv_nav.driver import Advice, Situation
+from agv_nav.footprint import clear_time
+from agv_nav.motion import BRAKING_SHARE, DRIVE_LAG, STILL, stoppable_speed, turn_rate_for
+from agv_nav.safety import MARGIN
+
+LOOKAHEAD_TIME = 0.4  # s of travel, on top of the robot's radius
+LOOKAHEADS = (1.0, 0.7, 0.45, 0.25)  # shares of that to try: a nearer target cuts corners less
+MARGINS = (3 * MARGIN, 1.25 * MARGIN)  # m; an arc with room to spare is preferred
+SWERVE = 0.3  # of the lookahead: how far aside avoidance can put the target
+PIVOT_ABOVE = 1.0  # rad off the target, at which the robot turns on the spot
+PIVOT_UNTIL = 0.35  # rad
+SHUNT_SPEED = 0.2  # m/s
+SHUNT_TIME = 0.8  # s
+
+
+class Pursuit:
+    def __init__(self, vehicle: Vehicle) -> None:
+        self._vehicle = vehicle
+        self._half = vehicle.length / 2, vehicle.width / 2
+        self._pivoting = False
+        self._shunt, self._shunt_ends = STILL, -math.inf
+
+    def step(self, path: Floats, situation: Situation, advice: Advice) -> Twist:
+        """The path is in the robot's frame, and the robot halts at its end."""
+        if situation.now < self._shunt_ends:
+            return self._shunt
+        along = np.cumsum(np.hypot(*np.diff(path, axis=0, prepend=0.0).T))
+        lookahead = self._vehicle.radius + LOOKAHEAD_TIME * abs(situation.twist.speed)
+        x, y = _point_at(path, along, lookahead)
+        error = math.atan2(y, x)
+        self._pivoting = abs(error) > (PIVOT_UNTIL if self._pivoting or not situation.twist.speed else PIVOT_ABOVE)
+        curvature = None if self._pivoting else self._clear_arc(path, along, lookahead, advice.swerve, situation.points)
+        if curvature is None:
+            return self._wriggle(error, situation)
+        speed = min(advice.speed, self._path_speed(path, along, situation), self._arc_speed(curvature))
+        reached = min(speed, abs(situation.twist.speed) + self._vehicle.max_accel * situation.period)
+        return Twist(speed, curvature * reached)
+
+    def _clear_arc(self, path: Floats, along: Floats, lookahead: float, swerve: float, points: Floats) -> float | None:
+        """The curvature of the first arc to a point on the path that the body can sweep."""
+        for margin in MARGINS:
+            for share in LOOKAHEADS:
+                x, y = _point_at(path, along, share * lookahead)
+                y += swerve * SWERVE * min(share * lookahead, max(along[-1] - lookahead, 0.0))
+                distance = max(math.hypot(x, y), 1e-3)
+                curvature = 2 * y / distance**2
+                if x > 0 and self._is_clear(points, Twist(1.0, curvature), margin, distance):
+                    return curvature
+        return None
+
+    def _arc_speed(self, curvature: float) -> float:
+        """Within the turn rate, and with no more sideways acceleration than the vehicle takes forwards."""
+        vehicle, bend = self._vehicle, max(abs(curvature), 1e-6)
+        return min(vehicle.max_speed, BRAKING_SHARE * vehicle.max_turn_rate / bend, math.sqrt(vehicle.max_accel / bend))
+
+    def _path_speed(self, path: Floats, along: Floats, situation: Situation) -> float:
+        """Slow enough for the bends ahead, and for the end."""
+        braking, stride = BRAKING_SHARE * self._vehicle.max_decel, self._vehicle.length
+        speed = stoppable_speed(along[-1] - abs(situation.twist.speed) * DRIVE_LAG, braking, situation.period)
+        marks = np.arange(0.0, min(along[-1], self._vehicle.max_speed**2 / (2 * braking) + 3 * stride), stride)
+        headings = np.arctan2(*(np.diff(np.interp(marks, along, path[:, axis])) for axis in (1, 0)))
+        for distance, bend in zip(marks, np.diff(np.unwrap(headings)), strict=False):
+            speed = min(speed, math.sqrt(self._arc_speed(bend / stride) ** 2 + 2 * braking * distance))
+        return speed
+
+    def _wriggle(self, error: float, situation: Situation) -> Twist:
+        """Turn towards the path. Where the corners would not pass, or that does not help, shunt to make room."""
+        points, side = situation.points, math.copysign(1.0, error)
+        if abs(error) > 0.05 and self._is_clear(points, Twist(0.0, side), MARGIN, min(abs(error), 0.1)):
+            return Twist(0.0, turn_rate_for(error, situation.twist.turn_rate, self._vehicle, situation.period))
+        if situation.twist.speed:
+            return STILL
+        bend = side / self._vehicle.length
+        shunts = [Twist(-1.0, bend), Twist(-1.0, 0.0), Twist(1.0, bend), Twist(1.0, 0.0)]
+        if abs(error) > math.pi / 2 and self._shunt.speed >= 0 and self._shunt != STILL:
+            shunts.reverse()  # keep to the direction that it chose, until there is room to turn round
+        for shunt in shunts:
+            if self._is_clear(points, shunt, MARGIN, SHUNT_SPEED * SHUNT_TIME / 2):
+                self._shunt = Twist(SHUNT_SPEED * shunt.speed, SHUNT_SPEED * shunt.turn_rate)
+                self._shunt_ends = situation.now + SHUNT_TIME
+                return self._shunt
+        return STILL
+
+    def _is_clear(self, points: Floats, twist: Twist, margin: float, time: float) -> bool:
+        return clear_time(points, *twist, *self._half, margin, time) >= time
+
+
+def _point_at(path: Floats, along: Floats, distance: float) -> tuple[float, float]:
+    return float(np.interp(distance, along, path[:, 0])), float(np.interp(distance, along, path[:, 1]))
