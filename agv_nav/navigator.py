@@ -9,7 +9,7 @@ from agv_core.ports import Course, DriveStatus
 from agv_core.sensors import Imu, Odometry, Scan
 from agv_core.vehicle import Vehicle
 from agv_nav.docking import Docking
-from agv_nav.driver import UNHINDERED, Driver, Situation
+from agv_nav.driver import UNHINDERED, Driver, Situation, Way
 from agv_nav.follower import LaneFollower
 from agv_nav.fuzzy.avoidance import Avoidance
 from agv_nav.fuzzy.rules import DEFAULT, RuleBase
@@ -42,6 +42,7 @@ class Navigator:
         Without rules, the fuzzy stage is off. Without a generator, all escapes are alike.
         """
         self.halted: Halt | None = None  # as of the latest step
+        self.way: Way | None = None  # where it last meant to go
         self._vehicle = vehicle
         self._senses = Senses(localiser)
         self._positioning = self._senses.positioning
@@ -199,7 +200,7 @@ class Navigator:
         return command
 
     def _steer(self, driver: Driver, situation: Situation) -> Twist:
-        way = driver.plan(situation)
+        self.way = way = driver.plan(situation)
         if way is None or not self._senses.ranging:
             return driver.step(situation, UNHINDERED)
         advice = self._avoidance.advise(situation, way, self._command.speed)
