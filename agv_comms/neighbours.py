@@ -9,7 +9,7 @@ from agv_comms.store import Identity
 from agv_comms.wire import WireError
 
 LIVE_FOR = 3.0  # s from sending a beacon, during which an echo of it proves the link
-MAX_ECHOES = 24  # in one beacon; a crowd is echoed in turns
+MAX_ECHOES = 16  # in one beacon; a crowd is echoed in turns
 
 
 class Beacon(NamedTuple):

@@ -1,0 +1,86 @@
+"""Tables, as spreadsheets save them."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from agv_core.errors import InputError, unknown
+from agv_core.files.text import parse_number, read_text
+
+DELIMITERS = ",;\t"
+HEADER_WITHIN = 20  # rows, which leaves room for a title
+MAX_ROWS = 500_000
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: dict[str, str]
+    file: Path
+    line: int
+
+    def error(self, cause: str, column: str = "") -> InputError:
+        return InputError(cause, self.file, f"line {self.line}, {column}" if column else f"line {self.line}")
+
+    def text(self, column: str) -> str:
+        if not self.cells[column]:
+            raise self.error("is empty", column)
+        return self.cells[column]
+
+    def number(self, column: str, least: float, most: float) -> float:
+        text = self.text(column)
+        whole, comma, fraction = text.partition(",")
+        if comma and len(fraction) == 3 and 0 < len(whole.lstrip("0")) <= 3 and (whole + fraction).isdecimal():
+            raise self.error(f"{text} could mean {whole}{fraction} or {whole}.{fraction}; write one of those", column)
+        try:
+            return parse_number(text.replace(",", "."), least, most)
+        except InputError as error:
+            raise self.error(str(error), column) from None
+
+
+def read_table(file: Path, columns: Sequence[str]) -> list[Row]:
+    """The rows under a header that names exactly these columns, in any order and letter case."""
+    text = read_text(file)
+
+    def fit(candidate: tuple[str, int, list[str]]) -> int:
+        return len(set(columns).intersection(map(str.lower, candidate[2])))
+
+    candidates = [(mark, *row) for mark in DELIMITERS for row in islice(_rows(text, mark, file), HEADER_WITHIN)]
+    if not candidates or not fit(best := max(candidates, key=fit)):
+        raise InputError(f"no header row with the columns {', '.join(columns)}", file)
+    delimiter, header_line, header = best
+    header = [name.lower() for name in header]
+    _check_header(Row({}, file, header_line), header, columns)
+
+    rows: list[Row] = []
+    for line, cells in _rows(text, delimiter, file, strict=True):
+        if line > header_line:
+            row = Row(dict.fromkeys(columns, "") | dict(zip(header, cells, strict=False)), file, line)
+            if stray := [cell for i, cell in enumerate(cells) if cell and (i >= len(header) or not header[i])]:
+                raise row.error(f"{stray[0][:80]!r} is under no column")
+            if len(rows) == MAX_ROWS:
+                raise row.error(f"more than the limit of {MAX_ROWS} rows")
+            rows.append(row)
+    return rows
+
+
+def _rows(text: str, delimiter: str, file: Path, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    try:
+        for cells in reader:
+            if any(cells := [cell.strip() for cell in cells]):
+                yield reader.line_num, cells
+    except csv.Error as error:
+        raise InputError(f"not a valid table: {error}", file, f"line {reader.line_num}") from None
+
+
+def _check_header(row: Row, header: Sequence[str], columns: Sequence[str]) -> None:
+    for name in filter(None, header):
+        if name not in columns:
+            raise row.error(unknown("column", name, columns))
+        if header.count(name) > 1:
+            raise row.error(f"column {name!r} is given twice")
+    if missing := [column for column in columns if column not in header]:
+        raise row.error(f"missing column {missing[0]!r}")

@@ -1,0 +1,99 @@
+"""The computers that the peers run on. Switching one off wipes its memory and keeps its disk."""
+
+from random import Random
+
+import numpy as np
+
+from agv_comms.store import Writes
+from agv_core.geometry import Point, Pose, Twist
+from agv_nav.localiser import Localiser
+from agv_nav.mcl import MonteCarlo
+from agv_nav.navigator import Navigator
+from agv_nav.slam import ParticleSlam
+from agv_sim.floor import Floor
+from agv_sim.loads import Loads
+from agv_sim.scenario import Sensing
+from agv_swarm.peer import Peer
+from agv_swarm.roadmap import Roadmap
+from agv_swarm.robot import RobotPeer
+
+Disk = dict[str, bytes]
+
+
+class RelayMachine:
+    def __init__(self, name: str, key: bytes, disk: Disk, rng: Random, position: Point) -> None:
+        self.peer = Peer(name, key, disk, rng)
+        self.position = position
+        self._disk = disk
+
+    def step(self, now: float) -> list[bytes]:
+        output = self.peer.step(now)
+        _commit(self._disk, output.writes)
+        return output.frames
+
+    def switch_off(self) -> None:
+        """A relay has nothing that moves."""
+
+
+class RobotMachine:
+    def __init__(
+        self,
+        name: str,
+        key: bytes,
+        disk: Disk,
+        rng: Random,
+        roadmap: Roadmap,
+        sensing: Sensing,
+        floor: Floor,
+        loads: Loads,
+    ) -> None:
+        """It starts out knowing where it is, as a robot does that was told, or that saved its pose."""
+        self.peer = RobotPeer(name, key, disk, rng, roadmap)
+        self.navigator = Navigator(roadmap.vehicle, _localiser(sensing, roadmap, floor.pose(name), rng))
+        self._name = name
+        self._disk = disk
+        self._sensing = sensing
+        self._floor = floor
+        self._loads = loads
+
+    @property
+    def position(self) -> Point:
+        return self._floor.pose(self._name).point
+
+    def step(self, now: float) -> list[bytes]:
+        name, floor, navigator = self._name, self._floor, self.navigator
+        if self._sensing is Sensing.IDEAL:
+            navigator.on_odometry(floor.true_odometry(name))
+        else:
+            navigator.on_imu(floor.imu(name))
+            navigator.on_odometry(floor.odometry(name))
+            navigator.on_scan(floor.scan(name))
+        handler = self._loads.status(name)
+        output = self.peer.step(now, navigator.status(), handler)
+        _commit(self._disk, output.writes)
+        navigator.on_load(handler.loaded)
+        navigator.follow(output.course)
+        floor.command(name, navigator.step(now))
+        self._loads.work(now, name, self.position, output.transfer)
+        return output.frames
+
+    def switch_off(self) -> None:
+        self._floor.command(self._name, Twist())
+        self._loads.cut_power(self._name)
+
+
+def _localiser(sensing: Sensing, roadmap: Roadmap, start: Pose, rng: Random) -> Localiser | None:
+    if sensing is Sensing.IDEAL:
+        return None
+    generator = np.random.default_rng(rng.getrandbits(64))
+    return (
+        ParticleSlam(start, generator) if sensing is Sensing.SLAM else MonteCarlo(roadmap.site.grid, start, generator)
+    )
+
+
+def _commit(disk: Disk, writes: Writes) -> None:
+    for key, value in writes.items():
+        if value is None:
+            disk.pop(key, None)
+        else:
+            disk[key] = value

@@ -1,0 +1,57 @@
+"""A scenario: a site, a fleet, the orders that it gets, and what goes wrong."""
+
+import math
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from agv_core.geometry import Point, Pose
+from agv_core.order import Order
+from agv_core.site import Site
+from agv_core.vehicle import Vehicle
+
+
+class Sensing(StrEnum):
+    LIDAR = "lidar"
+    SLAM = "slam"
+    IDEAL = "ideal"
+
+
+class Release(NamedTuple):
+    time: float
+    order: Order
+
+
+class RadioModel(NamedTuple):
+    range: float = math.inf  # m
+    loss: float = 0.0  # the chance that one receiver misses one frame
+    delay: float = 0.0  # s
+
+
+class Fault(NamedTuple):
+    at: float
+    lasts: float = math.inf
+    power_off: tuple[str, ...] = ()
+    partition: tuple[str, ...] = ()
+    obstacle: tuple[float, float, float] | None = None  # x, y, radius
+    remove: tuple[str, ...] = ()  # switched off and taken away for good
+
+    def is_active(self, now: float) -> bool:
+        return self.at <= now < self.at + self.lasts
+
+
+@dataclass(frozen=True)
+class Scenario:
+    site: Site
+    vehicle: Vehicle
+    robots: dict[str, str]  # the station at which each starts
+    orders: tuple[Release, ...]  # in order of time
+    duration: float
+    sensing: Sensing = Sensing.LIDAR
+    radio: RadioModel = field(default_factory=RadioModel)
+    relays: dict[str, Point] = field(default_factory=dict)
+    people: int = 0
+    faults: tuple[Fault, ...] = ()
+
+    def starting_poses(self) -> dict[str, Pose]:
+        return {name: self.site.starting_pose(station) for name, station in self.robots.items()}

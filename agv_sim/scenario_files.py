@@ -1,0 +1,136 @@
+"""Scenario files, and the order lists that they name."""
+
+import csv
+import math
+from collections.abc import Collection
+from dataclasses import asdict
+from pathlib import Path
+
+import yaml
+from scipy.spatial import cKDTree
+
+from agv_core.errors import InputError
+from agv_core.files.document import Value, read_document
+from agv_core.files.sites import read_site, write_site
+from agv_core.files.tables import read_table
+from agv_core.files.vehicles import parse_vehicle
+from agv_core.order import Order
+from agv_core.site import Site
+from agv_core.vehicle import Vehicle
+from agv_sim.scenario import Fault, RadioModel, Release, Scenario, Sensing
+
+FORMAT = 1
+MAX_PEERS = 5000
+MAX_PEOPLE = 1000
+MAX_FAULTS = 10_000
+MAX_TIME = 1e8  # s
+ORDER_COLUMNS = ("id", "release", "pickup", "dropoff")
+RADIO_LIMITS = {"range": (0.1, math.inf), "loss": (0, 1), "delay": (0, 60)}
+FAULT_KINDS = ("power_off", "partition", "obstacle", "remove")
+
+
+def read_scenario(file: Path) -> Scenario:
+    fields = read_document(file).fields(
+        ("site", "orders", "duration", "vehicle", "robots"),
+        ("format", "sensing", "radio", "relays", "people", "faults"),
+    )
+    if "format" in fields:
+        fields["format"].check_format(FORMAT)
+    site, vehicle = read_site(fields["site"].path()), parse_vehicle(fields["vehicle"])
+    robots = _robots(fields["robots"], site, vehicle)
+    relays = fields["relays"].entries(MAX_PEERS) if "relays" in fields else {}
+    for name in sorted(relays.keys() & robots.keys()):
+        raise relays[name].error(f"{name!r} is also a robot's name")
+    radio = fields["radio"].fields((), RADIO_LIMITS) if "radio" in fields else {}
+    faults = fields["faults"].items(MAX_FAULTS) if "faults" in fields else []
+    return Scenario(
+        site=site,
+        vehicle=vehicle,
+        robots=robots,
+        orders=read_orders(fields["orders"].path(), site),
+        duration=fields["duration"].number(0.1, MAX_TIME),
+        sensing=Sensing(fields["sensing"].keyword(list(Sensing), "sensing")) if "sensing" in fields else Sensing.LIDAR,
+        radio=RadioModel(**{key: value.number(*RADIO_LIMITS[key]) for key, value in radio.items()}),
+        relays={name: value.point() for name, value in relays.items()},
+        people=fields["people"].count(MAX_PEOPLE) if "people" in fields else 0,
+        faults=tuple(_fault(value, robots | relays) for value in faults),
+    )
+
+
+def read_orders(file: Path, site: Site) -> tuple[Release, ...]:
+    releases, lines = [], dict[str, int]()
+    for row in read_table(file, ORDER_COLUMNS):
+        order = Order(row.text("id"), row.text("pickup"), row.text("dropoff"))
+        try:
+            order.check(site)
+        except InputError as error:
+            raise row.error(str(error)) from None
+        if lines.setdefault(order.id, row.line) != row.line:
+            raise row.error(f"{order.id!r} is also the id on line {lines[order.id]}")
+        releases.append(Release(row.number("release", 0, MAX_TIME), order))
+    return tuple(sorted(releases, key=lambda release: release.time))
+
+
+def write_scenario(scenario: Scenario, folder: Path) -> Path:
+    """Write the scenario, its site, map and orders into a folder, and return the scenario's file."""
+    write_site(scenario.site, folder / "site.yaml")
+    with (folder / "orders.csv").open("w", encoding="utf-8", newline="") as stream:
+        rows = [(order.id, time, order.pickup, order.dropoff) for time, order in scenario.orders]
+        csv.writer(stream).writerows([ORDER_COLUMNS, *rows])
+    description = {
+        "format": FORMAT,
+        "site": "site.yaml",
+        "orders": "orders.csv",
+        "duration": scenario.duration,
+        "sensing": scenario.sensing.value,
+        "vehicle": asdict(scenario.vehicle),
+        "robots": scenario.robots,
+        "radio": {key: value for key, value in scenario.radio._asdict().items() if value < math.inf},
+        "relays": {name: list(point) for name, point in scenario.relays.items()},
+        "people": scenario.people,
+        "faults": [_describe_fault(fault) for fault in scenario.faults],
+    }
+    file = folder / "scenario.yaml"
+    file.write_text(yaml.safe_dump(description, sort_keys=False, default_flow_style=None, allow_unicode=True), "utf-8")
+    return file
+
+
+def _robots(value: Value, site: Site, vehicle: Vehicle) -> dict[str, str]:
+    entries = value.entries(MAX_PEERS)
+    if not entries:
+        raise value.error("a scenario needs a robot")
+    robots = {name: entry.one_of(site.stations, "station") for name, entry in entries.items()}
+    names, starts = list(robots), [site.nodes[site.stations[station].node] for station in robots.values()]
+    for first, second in sorted(cKDTree(starts).query_pairs(2 * vehicle.radius)):
+        raise entries[names[second]].error(f"starts too close to {names[first]!r} for either to turn")
+    return robots
+
+
+def _fault(value: Value, peers: Collection[str]) -> Fault:
+    fields = value.fields(("at",), ("for", "radius", *FAULT_KINDS))
+    if not fields.keys() & FAULT_KINDS:
+        raise value.error(f"a fault needs one of {', '.join(FAULT_KINDS)}")
+    if ("obstacle" in fields) != ("radius" in fields):
+        raise value.error("'obstacle' and 'radius' go together")
+    if "remove" in fields and "for" in fields:
+        raise fields["for"].error("'remove' is for good")
+
+    def names(kind: str) -> tuple[str, ...]:
+        return tuple(item.one_of(peers, "peer") for item in fields[kind].items(2 * MAX_PEERS)) if kind in fields else ()
+
+    return Fault(
+        at=fields["at"].number(0, MAX_TIME),
+        lasts=fields["for"].number(0, MAX_TIME) if "for" in fields else math.inf,
+        power_off=names("power_off"),
+        partition=names("partition"),
+        obstacle=(*fields["obstacle"].point(), fields["radius"].number(0.01, 100)) if "obstacle" in fields else None,
+        remove=names("remove"),
+    )
+
+
+def _describe_fault(fault: Fault) -> dict[str, object]:
+    description: dict[str, object] = {"at": fault.at} | ({"for": fault.lasts} if fault.lasts < math.inf else {})
+    description |= {kind: list(getattr(fault, kind)) for kind in FAULT_KINDS if getattr(fault, kind)}
+    if fault.obstacle:
+        description |= {"obstacle": list(fault.obstacle[:2]), "radius": fault.obstacle[2]}
+    return description

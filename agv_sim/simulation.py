@@ -1,0 +1,141 @@
+"""The embedded simulator: every peer's real cores, a floor and a radio, stepped together. A seed replays a run."""
+
+from collections import deque
+from random import Random
+
+import numpy as np
+
+from agv_core.geometry import Point
+from agv_core.order import Order
+from agv_sim.floor import Floor
+from agv_sim.loads import Loads
+from agv_sim.machines import Disk, RelayMachine, RobotMachine
+from agv_sim.radio import Radio
+from agv_sim.report import Report, Scorer
+from agv_sim.scenario import Fault, Release, Scenario
+from agv_sim.trace import Trace
+from agv_swarm.orders.entry import Stage
+from agv_swarm.roadmap import compile_roadmap
+
+TICK = 0.1  # s
+TICKS_A_ROLL_CALL = 10  # between looks at one peer's order book
+RETRY_ELSEWHERE = 20.0  # s after which an order that a peer has not accepted is taken to another
+
+
+class Simulation:
+    def __init__(self, scenario: Scenario, seed: int = 0, trace: Trace | None = None) -> None:
+        site = scenario.site
+        self.scenario = scenario
+        self.roadmap = compile_roadmap(site, scenario.vehicle)
+        self._rng = Random(seed)
+        self.floor = Floor(site.grid, scenario.vehicle, scenario.starting_poses(), np.random.default_rng(abs(seed)))
+        self.floor.add_people(scenario.people, [(site.nodes[lane.start], site.nodes[lane.end]) for lane in site.lanes])
+        self.radio = Radio(scenario.radio, Random(self._rng.getrandbits(64)))
+        self.loads = Loads(site, scenario.vehicle.handling_time)
+        self.scorer = Scorer(self.loads, trace)
+        self.machines: dict[str, RobotMachine | RelayMachine] = {}  # those that are switched on
+        self.disks: dict[str, Disk] = {name: {} for name in (*scenario.robots, *scenario.relays)}
+        self._key = self._rng.randbytes(32)
+        self._faults = list(scenario.faults)
+        self._active_faults: list[Fault] | None = None
+        self._coming = deque(scenario.orders)
+        self._orders = len(scenario.orders)
+        self._unaccepted: dict[Order, tuple[str, float]] = {}  # which peer has each, and since when
+        self._ticks = 0
+        self.scorer.observe(self.now, self.floor.poses(), self.floor.people())
+
+    @property
+    def now(self) -> float:
+        return self.floor.now
+
+    @property
+    def is_over(self) -> bool:
+        """Whether the time is up, or every order has ended and no running robot still has a load."""
+        if self.now >= self.scenario.duration:
+            return True
+        if self._coming or len(self.scorer.open) > len(self.scorer.attention):
+            return False
+        return not any(map(self.loads.is_busy, self.machines))
+
+    def run(self) -> Report:
+        while not self.is_over:
+            self.step()
+        return self.report()
+
+    def step(self) -> None:
+        now, machines = self.now, self.machines
+        self._apply_faults()
+        for receivers, frame in self.radio.arrivals(now):
+            for name in receivers:
+                if name in machines:
+                    machines[name].peer.receive(now, frame)
+        self._hand_out_orders()
+        frames = {name: sent for name, machine in machines.items() if (sent := machine.step(now))}
+        self.radio.broadcast(now, frames, self.positions())
+        self.floor.advance(TICK)
+        self.scorer.observe(self.now, self.floor.poses(), self.floor.people())
+        self._ticks += 1
+        if machines and self._ticks % TICKS_A_ROLL_CALL == 0:
+            self._look_for_attention()
+
+    def add_order(self, order: Order) -> None:
+        """Release one more order, now."""
+        self._coming.appendleft(Release(self.now, order))
+        self._orders += 1
+
+    def add_fault(self, fault: Fault) -> None:
+        self._faults.append(fault)
+
+    def positions(self) -> dict[str, Point]:
+        return {name: machine.position for name, machine in self.machines.items()}
+
+    def report(self) -> Report:
+        frames, volume = self.radio.frames_sent.total(), self.radio.bytes_sent.total()
+        peers = len(self.disks)
+        return self.scorer.report(self._orders, self.floor.closest_approach, frames / peers, volume / peers)
+
+    def _apply_faults(self) -> None:
+        active = [fault for fault in self._faults if fault.is_active(self.now)]
+        if active == self._active_faults:
+            return
+        self._active_faults = active
+        self.floor.obstacles = [fault.obstacle for fault in active if fault.obstacle]
+        self.radio.partitions = [set(fault.partition) for fault in active if fault.partition]
+        removed = {name for fault in active for name in fault.remove}
+        off = removed.union(*(fault.power_off for fault in active))
+        for name in self.disks:
+            if name in off and name in self.machines:
+                self.machines.pop(name).switch_off()
+            elif name not in off and name not in self.machines:
+                self.machines[name] = self._boot(name)
+        for name in removed & self.floor.poses().keys():
+            self.floor.remove(name)
+
+    def _boot(self, name: str) -> RobotMachine | RelayMachine:
+        scenario, disk, rng = self.scenario, self.disks[name], Random(self._rng.getrandbits(64))
+        if name in scenario.relays:
+            return RelayMachine(name, self._key, disk, rng, scenario.relays[name])
+        return RobotMachine(name, self._key, disk, rng, self.roadmap, scenario.sensing, self.floor, self.loads)
+
+    def _hand_out_orders(self) -> None:
+        now, machines = self.now, self.machines
+        while self._coming and self._coming[0].time <= now:
+            release = self._coming.popleft()
+            self.loads.place(release.order)
+            self.scorer.release(release)
+            self._unaccepted[release.order] = "", now
+        for order, (name, since) in list(self._unaccepted.items()) if machines else ():
+            if name not in machines or now - since > RETRY_ELSEWHERE:
+                name = self._rng.choice(list(machines))
+                self._unaccepted[order] = name, now
+            if machines[name].peer.is_accepted(order.id):
+                del self._unaccepted[order]
+            else:
+                machines[name].peer.submit(now, order)
+
+    def _look_for_attention(self) -> None:
+        machines = list(self.machines.values())
+        entries = machines[self._ticks // TICKS_A_ROLL_CALL % len(machines)].peer.orders.entries
+        for order in self.scorer.open:
+            if (entry := entries.get(order)) and entry.stage is Stage.ATTENTION:
+                self.scorer.flag(order, entry.note or "")

@@ -1,0 +1,147 @@
+"""The order book: one peer's copy of every order, and its part in deciding their fates."""
+
+import math
+from collections import Counter
+from enum import IntEnum
+from random import Random
+from typing import NamedTuple
+
+from agv_comms.agreement import Agreement
+from agv_comms.custody import Custody
+from agv_comms.mesh import Mesh
+from agv_comms.records import Record, Records
+from agv_comms.store import Store
+from agv_comms.wire import pack, unpack
+from agv_comms.witnesses import PRESENT_FOR, choose_witnesses, is_majority
+from agv_core.errors import InputError
+from agv_core.order import Order
+from agv_swarm.orders.entry import PREFIX, Entry, Stage
+
+WARM_UP = 3.0  # s after a start to find out who else there is, before choosing witnesses
+REVIEW_PERIOD = 2.0  # s
+REPLACE_WITNESS_AFTER = 15.0  # s of silence
+ATTENTION_AFTER = 180.0  # s of silence from an order's robot, which is time for a reboot
+
+
+class Outcome(IntEnum):
+    PICK = 0
+    CANCEL = 1
+    REOPEN = 2
+
+
+class Decision(NamedTuple):
+    outcome: Outcome
+    robot: int | None = None
+    robot_name: str | None = None
+    witnesses: tuple[int, ...] = ()
+
+    def applied_to(self, entry: Entry) -> Entry:
+        if self.outcome is Outcome.PICK:
+            return entry._replace(stage=Stage.AWARDED, robot=self.robot, robot_name=self.robot_name)
+        if self.outcome is Outcome.CANCEL:
+            return entry._replace(stage=Stage.CANCELLED)
+        return entry._replace(epoch=entry.epoch + 1, witnesses=self.witnesses)
+
+
+class OrderBook:
+    def __init__(self, mesh: Mesh, store: Store, rng: Random) -> None:
+        self.entries: dict[str, Entry] = {}
+        self.unfinished: dict[str, Entry] = {}
+        self.ended: Counter[Stage] = Counter()
+        self._mesh = mesh
+        self.latest_serial = 0
+        self._started_at = self._review_at = math.inf
+        self._agreement = Agreement(mesh, store, rng, self._is_closed, self._record_decision)
+        self._records = Records(mesh, store, rng, self._adopt)
+        self._custody = Custody(mesh, self._records)
+
+    def submit(self, now: float, order: Order) -> None:
+        """Repeat until `is_accepted`. The same order again, here or at any other peer, is still one order."""
+        entry = self.entries.get(order.id)
+        if entry is None:
+            if now < self._started_at + WARM_UP or not (witnesses := choose_witnesses(self._mesh, now, order.id)):
+                return
+            entry = Entry(order, self.latest_serial + 1, witnesses)
+        elif entry.order != order:
+            raise InputError(f"order {order.id!r} exists, from {entry.order.pickup!r} to {entry.order.dropoff!r}")
+        if not self.is_accepted(order.id):
+            self._custody.entrust(now, entry.record(), entry.witnesses)
+
+    def is_accepted(self, order: str) -> bool:
+        """Whether a majority of its witnesses have it on disk, or it has been decided already."""
+        entry = self.entries.get(order)
+        return entry is not None and (entry.stage > Stage.OPEN or PREFIX + order in self._custody.secured)
+
+    def cancel(self, order: str) -> None:
+        """Takes effect unless a robot is awarded the order first."""
+        self._propose(self.entries[order], Decision(Outcome.CANCEL))
+
+    def bid(self, entry: Entry) -> None:
+        """Ask that this robot pick the load. It may be awarded at any later time, and must then be served."""
+        identity = self._mesh.identity
+        self._propose(entry, Decision(Outcome.PICK, identity.id, identity.name))
+
+    def advance(self, order: str, stage: Stage, note: str | None = None) -> None:
+        self._records.publish(self.entries[order]._replace(stage=stage, note=note).record())
+
+    def can_be_decided(self, now: float, entry: Entry) -> bool:
+        return is_majority(
+            [peer for peer in entry.witnesses if self._silence(now, peer) < PRESENT_FOR], entry.witnesses
+        )
+
+    def step(self, now: float) -> None:
+        if self._started_at == math.inf:
+            self._started_at, self._review_at = now, now + REVIEW_PERIOD
+        if now >= self._review_at:
+            self._review_at = now + REVIEW_PERIOD
+            for entry in list(self.unfinished.values()):
+                self._review(now, entry)
+        self._custody.step(now)
+        self._agreement.step(now)
+        self._records.step(now)
+
+    def _review(self, now: float, entry: Entry) -> None:
+        if entry.robot is None:
+            self._replace_silent_witnesses(now, entry)
+        elif self._silence(now, entry.robot) > ATTENTION_AFTER and choose_witnesses(self._mesh, now, entry.order.id):
+            # A peer that could not even find witnesses is the one that is cut off.
+            self.advance(entry.order.id, Stage.ATTENTION, "its robot has gone silent")
+
+    def _replace_silent_witnesses(self, now: float, entry: Entry) -> None:
+        remaining = [peer for peer in entry.witnesses if self._silence(now, peer) < REPLACE_WITNESS_AFTER]
+        if len(remaining) < len(entry.witnesses) and remaining[:1] == [self._mesh.identity.id]:
+            witnesses = choose_witnesses(self._mesh, now, entry.order.id)
+            if witnesses and witnesses != entry.witnesses and self.can_be_decided(now, entry):
+                self._propose(entry, Decision(Outcome.REOPEN, witnesses=witnesses))
+
+    def _silence(self, now: float, peer: int) -> float:
+        return 0.0 if peer == self._mesh.identity.id else now - self._mesh.heard_at.get(peer, self._started_at)
+
+    def _propose(self, entry: Entry, decision: Decision) -> None:
+        if entry.stage is Stage.OPEN:
+            self._agreement.propose(entry.question, entry.witnesses, pack(decision))
+
+    def _is_closed(self, question: str) -> bool:
+        epoch, _, order = question.partition("/")
+        entry = self.entries.get(order)
+        return entry is not None and (not epoch.isdecimal() or entry.stage > Stage.OPEN or entry.epoch > int(epoch))
+
+    def _record_decision(self, question: str, value: bytes) -> None:
+        entry = self.entries[question.partition("/")[2]]
+        self._records.publish(unpack(Decision, value).applied_to(entry).record())
+
+    def _adopt(self, record: Record) -> None:
+        entry = Entry.of(record)
+        order = entry.order.id
+        replaced = self.entries.get(order)
+        self.entries[order] = entry
+        self.latest_serial = max(self.latest_serial, entry.serial)
+        if replaced and replaced.stage.has_ended:
+            self.ended[replaced.stage] -= 1
+        if entry.stage.has_ended:
+            self.ended[entry.stage] += 1
+            self.unfinished.pop(order, None)
+        else:
+            self.unfinished[order] = entry
+        if replaced and self._is_closed(replaced.question):
+            self._agreement.close(replaced.question)

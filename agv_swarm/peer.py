@@ -1,0 +1,53 @@
+"""A member of the mesh that is not a robot: a relay, or the way in for orders."""
+
+from collections.abc import Mapping
+from random import Random
+from typing import NamedTuple
+
+from agv_comms.mesh import Mesh
+from agv_comms.store import Store, Writes, boot
+from agv_core.order import Order
+from agv_swarm.fleet import Member, Status
+from agv_swarm.orders.book import OrderBook
+from agv_swarm.topics import Topic
+
+
+class Output(NamedTuple):
+    frames: list[bytes]
+    writes: Writes  # to commit before the frames are sent
+
+
+class BasePeer:
+    """What every peer does: it relays, stores the orders, and serves as a witness."""
+
+    def __init__(self, name: str, key: bytes, disk: Mapping[str, bytes], rng: Random) -> None:
+        self.store = Store(disk)
+        self.identity = boot(name, self.store, rng)
+        self.mesh = Mesh(self.identity, key, rng)
+        self.orders = OrderBook(self.mesh, self.store, rng)
+        self.fleet: dict[int, Member] = {}
+        self.mesh.subscribe(Topic.STATUS, Status, self._hear_status)
+
+    def receive(self, now: float, frame: bytes) -> None:
+        self.mesh.receive(now, frame)
+
+    def submit(self, now: float, order: Order) -> None:
+        """Repeat until `is_accepted`. Check the order against the site first."""
+        self.orders.submit(now, order)
+
+    def is_accepted(self, order: str) -> bool:
+        return self.orders.is_accepted(order)
+
+    def _flush(self, now: float) -> Output:
+        self.orders.step(now)
+        return Output(self.mesh.flush(now), self.store.take_writes())
+
+    def _hear_status(self, now: float, robot: int, status: Status) -> None:
+        if robot not in self.fleet or status.beacon >= self.fleet[robot].status.beacon:
+            self.fleet[robot] = Member(status, now)
+
+
+class Peer(BasePeer):
+    def step(self, now: float) -> Output:
+        """Call ten times a second."""
+        return self._flush(now)

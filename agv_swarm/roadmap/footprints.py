@@ -1,0 +1,69 @@
+"""The floor that a vehicle covers, standing at a stop or making a move, and where two such areas meet."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import shapely
+from scipy import sparse
+
+from agv_core.geometry import Point, bearing
+from agv_core.ports import LANE_MARGIN
+from agv_core.vehicle import Vehicle
+from agv_swarm.roadmap.lanes import SLIGHT_BEND, bend
+
+Member = TypeVar("Member", bound=Hashable)
+
+
+class Piece(NamedTuple):
+    """What the body sweeps from one point to another, or, with no heading, as it turns on the spot."""
+
+    start: Point
+    end: Point
+    heading: float | None = None
+
+
+def path_pieces(path: Sequence[Point]) -> list[Piece]:
+    """All that a path sweeps between its two stops."""
+    legs = [Piece(start, end, bearing(start, end)) for start, end in map(sorted, pairwise(path))]
+    corners = [
+        at for before, at, after in zip(path, path[1:], path[2:], strict=False) if bend(before, at, after) > SLIGHT_BEND
+    ]
+    return legs + [Piece(corner, corner) for corner in corners]
+
+
+def outlines(pieces: Sequence[Piece], vehicle: Vehicle) -> np.ndarray:
+    """One shapely polygon for each piece."""
+    starts, ends = np.array([piece[:2] for piece in pieces]).transpose(1, 0, 2)
+    turns = np.array([piece.heading is None for piece in pieces])
+    headings = np.array([piece.heading or 0.0 for piece in pieces])
+    along = np.column_stack([np.cos(headings), np.sin(headings)])
+    nose, side = along * vehicle.length / 2, along[:, ::-1] * (-1, 1) * vehicle.width / 2
+    corners = [starts - nose - side, ends + nose - side, ends + nose + side, starts - nose + side]
+    shapes = shapely.polygons(np.stack(corners, axis=1))
+    shapes[turns] = shapely.buffer(shapely.points(starts[turns]), vehicle.radius)
+    return shapes
+
+
+def overlaps(areas: Sequence[Sequence[Piece]], vehicle: Vehicle) -> sparse.csr_array:
+    """For each pair of areas, whether robots in them could touch, given that each may be `LANE_MARGIN` astray."""
+    covers, pieces = _incidence(areas)
+    shapes = outlines(pieces, vehicle)
+    first, second = shapely.STRtree(shapes).query(shapes, "dwithin", 2 * LANE_MARGIN)
+    touches = sparse.csr_array((np.ones(len(first), bool), (first, second)))
+    return covers @ touches @ covers.T
+
+
+def oppositions(paths: Sequence[Sequence[Point]]) -> sparse.csr_array:
+    """For each pair of paths, whether they use some leg in opposite directions."""
+    both, _ = _incidence([pairwise(path) for path in (*paths, *(path[::-1] for path in paths))])
+    return both[: len(paths)] @ both[len(paths) :].T
+
+
+def _incidence(groups: Sequence[Iterable[Member]]) -> tuple[sparse.csr_array, list[Member]]:
+    """A table with a row for each group and a column for each distinct member, and those members."""
+    columns: dict[Member, int] = {}
+    cells = [(row, columns.setdefault(member, len(columns))) for row, group in enumerate(groups) for member in group]
+    table = sparse.csr_array((np.ones(len(cells), bool), tuple(np.array(cells).T)), shape=(len(groups), len(columns)))
+    return table, list(columns)

@@ -1,0 +1,10 @@
+"""The swarm's topics on the mesh."""
+
+from enum import IntEnum
+
+from agv_comms.mesh import Topic as MeshTopic
+
+
+class Topic(IntEnum):
+    STATUS = MeshTopic.FIRST_FREE
+    PLAN = MeshTopic.FIRST_FREE + 1

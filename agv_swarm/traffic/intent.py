@@ -1,0 +1,39 @@
+"""What a robot tells the others about its use of the lanes."""
+
+from typing import NamedTuple
+
+MAX_ROUTE = 80  # moves. With the next two limits, a beacon fits one frame.
+MAX_PUSHERS = 16
+MAX_AWAITED = 4
+
+# Ages of robots with no work. A working robot's is the Lamport time at which its trip began, which is far less.
+PARKING = 2**40
+RESTING = PARKING + 1
+
+
+class Priority(NamedTuple):
+    """The least goes first."""
+
+    age: int
+    owner: int  # the robot whose age it is
+    pushes: int = 0  # minus the number of pushes that passed it on, so that the pushed go before their pushers
+
+    def passed_on(self) -> "Priority":
+        return self._replace(pushes=self.pushes - 1)
+
+
+class Intent(NamedTuple):
+    roadmap: int  # its digest: places mean nothing on another
+    priority: Priority
+    holds: tuple[int, ...]  # the moves that it has been granted and not yet finished, or the stop that it stands at
+    frontier: int  # the stop where those end
+    route: tuple[int, ...] = ()  # its plan from there on
+    asks: int = 0  # how many moves of the route it wants now
+    waits_for: tuple[int, ...] = ()  # the robots in its way
+    pushers: tuple[int, ...] = ()  # the robots that its priority came through, the owner first
+    unanswered: tuple[int, ...] = ()  # `short_id` of each peer whose echo it lacks
+
+
+def short_id(peer: int) -> int:
+    """Enough of an id to call for an echo, where a mix-up costs only a spare beacon."""
+    return peer & 0xFFFF

@@ -1,0 +1,134 @@
+"""One robot's part in traffic: a goal in, a course out."""
+
+from random import Random
+from typing import NamedTuple
+
+from agv_comms.mesh import Mesh
+from agv_comms.neighbours import MAX_ECHOES, Beacon
+from agv_comms.wire import pack, unpack
+from agv_core.ports import Course, DriveStatus
+from agv_swarm.roadmap import Roadmap
+from agv_swarm.traffic.claims import Answer, Claims
+from agv_swarm.traffic.intent import MAX_AWAITED, MAX_ROUTE, RESTING, Intent, short_id
+from agv_swarm.traffic.others import SILENT_AFTER, Others
+from agv_swarm.traffic.recovery import Recovery
+from agv_swarm.traffic.right_of_way import Yield, right_of_way
+from agv_swarm.traffic.routing import Router
+from agv_swarm.traffic.track import CREEP, Track
+from agv_swarm.traffic.trip import Goal, Trip
+
+LISTEN_FIRST = 1.5  # s after a start, to learn who else is about
+ASK_EARLY = 0.9  # s of travel before the robot would have to brake, for the echoes to come back
+CALL_AHEAD = 12  # moves within which a resting robot is told to make room
+
+
+class Progress(NamedTuple):
+    waits_for: tuple[int, ...] = ()
+    answer: Answer = Answer()
+
+
+class Pilot:
+    def __init__(self, roadmap: Roadmap, mesh: Mesh, rng: Random) -> None:
+        vehicle = roadmap.vehicle
+        self.others = Others(roadmap)
+        self.track = Track(roadmap)
+        self.intent: Intent | None = None  # none until the robot has found its place on the lanes
+        self.trouble: str | None = None  # why it cannot get to its goal, other than traffic
+        self._roadmap = roadmap
+        self._mesh = mesh
+        self._look_ahead = vehicle.max_speed**2 / (1.6 * vehicle.max_decel) + ASK_EARLY * vehicle.max_speed
+        self._router = Router(roadmap, self.others, self.track)
+        self._recovery = Recovery(roadmap, self.others, self.track, self._router, rng)
+        self._trip = Trip(mesh.identity.id, roadmap, self.others, self.track, self._router)
+        self._claims = Claims(roadmap, self.others, mesh.neighbours, self._look_ahead)
+        self._started_at: float | None = None
+        self._callers: set[int] = set()
+        mesh.on_beacon = self._hear_beacon
+
+    def step(self, now: float, drive: DriveStatus, goal: Goal | None) -> Course:
+        self._started_at = now if self._started_at is None else self._started_at
+        self.others.notice_silence(now)
+        if now - self._started_at < LISTEN_FIRST:
+            return self.track.course
+        self._router.sees = drive.sees
+        if self.track.course.waypoints and (finished := self.track.advance(drive.reached)):
+            self.others.found_empty(finished)
+
+        progress = Progress()
+        if self._recovery.step(now, drive) and now - self.others.stranger_at > SILENT_AFTER:
+            self._trip.plan(now, goal)
+            progress = self._claim(now, drive)
+        else:
+            self._trip.abandon_route()
+            self._claims.withdraw()
+        self.trouble = self._find_trouble(now)
+        if self.track.holds:
+            self._announce(progress)
+        return self.track.course
+
+    def _claim(self, now: float, drive: DriveStatus) -> Progress:
+        trip, track = self._trip, self.track
+        wanted = self._moves_within(self._look_ahead - track.distance_left(drive.pose), drive.sees)
+        giving_way = self._find_right_of_way() if wanted else None
+        is_held_up = giving_way is not None and giving_way.after < wanted
+        trip.note_giving_way(now, is_held_up)
+        waits_for = giving_way.robots if giving_way and is_held_up else ()
+        moves = trip.route[: giving_way.after if giving_way and is_held_up else wanted]
+
+        answer = self._claims.request(now, moves, trip.priority, track.holds, track.frontier)
+        for move in trip.take(answer.granted):
+            track.extend(move, CREEP if self._is_in_doubt(move) else self._roadmap.vehicle.max_speed)
+        return Progress(tuple(dict.fromkeys((*answer.objectors, *waits_for, *self._resting_ahead()))), answer)
+
+    def _moves_within(self, distance: float, sees: bool) -> int:
+        for count, move in enumerate(self._trip.route):
+            if distance <= 0 or (not sees and self._is_in_doubt(move)):
+                return count
+            distance -= self._roadmap.moves[move].length
+        return len(self._trip.route)
+
+    def _is_in_doubt(self, move: int) -> bool:
+        return any(move in other.path.blocked for other in self.others.silent.values())
+
+    def _find_right_of_way(self) -> Yield | None:
+        trip = self._trip
+        # An errand's route was chosen to get clear of its pushers, and they wait for that.
+        rivals = (other for other in self.others.present.values() if not (trip.errand and other.id in trip.pushers))
+        return right_of_way(self._roadmap, self.track.frontier, trip.route, trip.priority, rivals, trip.pushers)
+
+    def _resting_ahead(self) -> list[int]:
+        ahead = self._trip.route[:CALL_AHEAD]
+        return [
+            robot
+            for robot, other in self.others.present.items()
+            if other.intent.priority.age == RESTING and not other.path.blocked.isdisjoint(ahead)
+        ]
+
+    def _find_trouble(self, now: float) -> str | None:
+        if now - self.others.stranger_at <= SILENT_AFTER:
+            return "a robot in earshot has another site or vehicle"
+        return self._recovery.trouble or ("silent robots block every route" if self._trip.is_cut_off else None)
+
+    def _announce(self, progress: Progress) -> None:
+        trip, answer = self._trip, progress.answer
+        intent = Intent(
+            self._roadmap.digest,
+            trip.priority,
+            self.track.holds,
+            self.track.frontier,
+            trip.route[:MAX_ROUTE],
+            answer.pending,
+            progress.waits_for[:MAX_AWAITED],
+            trip.pushers,
+            tuple(map(short_id, answer.unanswered[:MAX_ECHOES])),
+        )
+        if intent != self.intent or intent.unanswered or self._callers:
+            self._mesh.set_beacon(pack(intent), urgent=self._callers, at_once=True)
+        self.intent, self._callers = intent, set()
+
+    def _hear_beacon(self, now: float, sender: int, beacon: Beacon) -> None:
+        if beacon.payload:
+            intent = unpack(Intent, beacon.payload)
+            self.others.hear(now, sender, beacon.number, intent, by_beacon=True)
+            if short_id(self._mesh.identity.id) in intent.unanswered:
+                self._callers.add(sender)

@@ -1,0 +1,106 @@
+"""Where a robot goes next, and with what priority: to its own goal, or out of another's way."""
+
+import math
+from typing import NamedTuple
+
+from agv_swarm.roadmap import Roadmap
+from agv_swarm.traffic.intent import PARKING, RESTING, Priority
+from agv_swarm.traffic.others import Others
+from agv_swarm.traffic.pushing import Errand, Push, break_out, clears_the_way, push_by, step_aside, strongest_push
+from agv_swarm.traffic.routing import Route, Router
+from agv_swarm.traffic.track import Track
+
+REPLAN_PERIOD = 1.0  # s
+BLOCKING_LIMIT = 4.0  # s for which a robot may keep an older one waiting while it gives way itself
+ERRAND_LIMIT = 20.0  # s with no move granted, after which an errand is thought through again
+
+
+class Goal(NamedTuple):
+    stop: int
+    is_work: bool  # a robot stays at such a goal, however it is pushed, until it is given another
+
+
+class Trip:
+    def __init__(self, robot: int, roadmap: Roadmap, others: Others, track: Track, router: Router) -> None:
+        self.route: Route = ()  # from the track's frontier
+        self.priority = self._own_priority = Priority(RESTING, robot)
+        self.pushers: tuple[int, ...] = ()
+        self.errand: Errand | None = None
+        self.is_cut_off = False
+        self._robot = robot
+        self._roadmap = roadmap
+        self._others = others
+        self._track = track
+        self._router = router
+        self._goal: Goal | None = None
+        self._replan_at = self._search_refuge_at = self._errand_ends_at = -math.inf
+        self._giving_way_since = math.inf
+
+    def plan(self, now: float, goal: Goal | None) -> None:
+        self._set_goal(goal)
+        if self.errand and (not self.route or self._is_thwarted(now, self.errand)):
+            self.abandon_route()
+        if not self.errand and now >= self._replan_at:
+            self._replan(now)
+        push = strongest_push(self._robot, self.errand.priority if self.errand else self._own_priority, self._others)
+        if push and not self._is_out_of_the_way(now, push) and now >= self._search_refuge_at:
+            self._search_refuge(now, push)
+        elif push and self.errand:  # this errand serves the stronger push as well
+            self.errand = self.errand._replace(priority=push.priority, pushers=push.pushers)
+        source = self.errand or push
+        self.priority, self.pushers = (source.priority, source.pushers) if source else (self._own_priority, ())
+
+    def take(self, count: int) -> Route:
+        """Hand over the first moves of the route, now that they are granted."""
+        taken, self.route = self.route[:count], self.route[count:]
+        if taken:
+            self._errand_ends_at = math.inf
+        return taken
+
+    def note_giving_way(self, now: float, is_giving_way: bool) -> None:
+        self._giving_way_since = min(self._giving_way_since, now) if is_giving_way else math.inf
+
+    def abandon_route(self) -> None:
+        self.route, self.errand, self._replan_at, self._search_refuge_at = (), None, -math.inf, -math.inf
+
+    def _set_goal(self, goal: Goal | None) -> None:
+        if goal != self._goal:
+            self._goal, self._replan_at = goal, -math.inf
+            if goal and goal.is_work:
+                self._others.latest_age += 1
+                self._own_priority = Priority(self._others.latest_age, self._robot)
+        if not (goal and goal.is_work):
+            is_resting = goal is None or goal.stop == self._track.frontier
+            self._own_priority = Priority(RESTING if is_resting else PARKING, self._robot)
+
+    def _replan(self, now: float) -> None:
+        route: Route | None = ()
+        if self._goal and self._goal.stop != self._track.frontier:
+            route = self._router.to_goal(now, self._goal.stop, self.route)
+        self.route, self.is_cut_off, self._replan_at = route or (), route is None, now + REPLAN_PERIOD
+
+    def _is_thwarted(self, now: float, errand: Errand) -> bool:
+        self._errand_ends_at = min(self._errand_ends_at, now + ERRAND_LIMIT)
+        blocked = push_by(errand.pushers, errand.priority, self._others).blocked
+        return now >= self._errand_ends_at or not blocked.isdisjoint(self.route)
+
+    def _is_out_of_the_way(self, now: float, push: Push) -> bool:
+        """Whether the robot is clear of its pushers, or soon will be as things stand."""
+        if self._track.frontier not in push.swept:
+            return True
+        if self.route and not self.errand and now - self._giving_way_since > BLOCKING_LIMIT:
+            return False
+        return self._carries_on(push)
+
+    def _carries_on(self, push: Push) -> bool:
+        ends_in_work = not self.errand and self._goal is not None and self._goal.is_work and not self.is_cut_off
+        return clears_the_way(self._roadmap, self.route, push, ends_in_work)
+
+    def _search_refuge(self, now: float, push: Push) -> None:
+        errand = step_aside(now, self._router, push)
+        if errand is None and not self._carries_on(push):
+            errand = break_out(now, self._roadmap, self._router, self._track.frontier, push)
+        if errand:
+            self.errand, self.route, self._errand_ends_at = errand, errand.route, math.inf
+        else:
+            self._search_refuge_at = now + REPLAN_PERIOD
