@@ -32,10 +32,12 @@ setup(
     license=MANIFEST.findtext("license"),
     python_requires=">=3.11",
     packages=find_packages(include=["agv_*"]),
-    package_data={"": ["*.yaml", "*.html", "*.css", "*.js", "*.rviz", "py.typed"]},
+    package_data={"": ["*.yaml", "static/*", "*.rviz", "py.typed"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/launch", [str(file) for file in Path("launch").glob("*.launch.py")]),
+        (f"lib/{NAME}", ["libexec/navigation", "libexec/swarm"]),  # for `ros2 run`
     ],
     # No floor is above the version that Ubuntu 24.04 ships, so that rosdep can supply them all.
     install_requires=[

@@ -2,7 +2,7 @@
 
 import click
 
-from agv_fleet.cli import deploy, mapping
+from agv_fleet.cli import deploy, mapping, simulate
 from agv_fleet.cli.errors import explained
 
 
@@ -15,6 +15,9 @@ def agv() -> None:
 agv.add_command(deploy.doctor)
 agv.add_command(deploy.keygen)
 agv.add_command(mapping.map_command)
+agv.add_command(simulate.demo)
+agv.add_command(simulate.example)
+agv.add_command(simulate.sim)
 
 
 def main() -> None:

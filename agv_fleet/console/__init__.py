@@ -1,0 +1,1 @@
+"""The live map: what one peer knows of the fleet, in a browser."""

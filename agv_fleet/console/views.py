@@ -1,0 +1,62 @@
+"""One peer's knowledge, as JSON."""
+
+from itertools import islice
+from typing import Any
+
+from agv_swarm.fleet import Status
+from agv_swarm.orders.entry import Entry, Stage
+from agv_swarm.peer import BasePeer
+from agv_swarm.roadmap import Roadmap
+from agv_swarm.traffic.others import SILENT_AFTER
+
+ORDERS_SHOWN = 40
+
+Json = dict[str, Any]
+
+
+def site_view(roadmap: Roadmap) -> Json:
+    site, vehicle = roadmap.site, roadmap.vehicle
+    return {
+        "map": {"size": site.grid.size, "origin": site.grid.origin},
+        "vehicle": {"length": vehicle.length, "width": vehicle.width},
+        "lanes": [{"from": site.nodes[start], "to": site.nodes[end], "one_way": way} for start, end, way in site.lanes],
+        "stations": [
+            {"name": name, "kind": kind, "position": site.nodes[node]} for name, (node, kind) in site.stations.items()
+        ],
+    }
+
+
+def fleet_view(peer: BasePeer, roadmap: Roadmap, now: float) -> Json:
+    book = peer.orders
+    members = sorted(peer.fleet.values(), key=lambda member: (len(member.status.name), member.status.name))
+    return {
+        "time": now,
+        "robots": [_robot(status, now - heard_at, peer, roadmap) for status, heard_at in members],
+        "orders": [_order(entry) for entry in islice(book.unfinished.values(), ORDERS_SHOWN)],
+        "unfinished": len(book.unfinished),
+        "delivered": book.ended[Stage.DELIVERED],
+    }
+
+
+def _robot(status: Status, silence: float, peer: BasePeer, roadmap: Roadmap) -> Json:
+    intent = status.intent if status.intent and status.intent.roadmap == roadmap.digest else None
+
+    def paths(places: tuple[int, ...]) -> list[Any]:
+        return [roadmap.moves[place].path for place in places if place in roadmap.moves]
+
+    return {
+        "name": status.name,
+        "pose": status.pose,
+        "activity": "silent" if silence > SILENT_AFTER else status.activity.name.lower(),
+        "order": status.order,
+        "trouble": status.trouble,
+        "waits_for": [
+            peer.fleet[robot].status.name for robot in (intent.waits_for if intent else ()) if robot in peer.fleet
+        ],
+        "holds": paths(intent.holds if intent else ()),
+        "route": paths(intent.route if intent else ()),
+    }
+
+
+def _order(entry: Entry) -> Json:
+    return entry.order._asdict() | {"state": entry.stage.name.lower(), "robot": entry.robot_name}
