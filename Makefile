@@ -48,7 +48,7 @@ test-ros: setup-ros
 	NUMBA_CACHE_DIR=$(CURDIR)/.envs/$(ROS)/kernels .envs/$(ROS)/bin/pytest test/ros -m 'not gazebo' $(PYTEST_FLAGS)
 
 gazebo: .envs/gazebo/ready
-	$(IN_GAZEBO) agv sim --backend gazebo --window
+	$(IN_GAZEBO) agv gazebo $(if $(DISPLAY),,--headless)
 
 test-gazebo: .envs/gazebo/ready
 	$(IN_GAZEBO) pytest test/ros -m gazebo

@@ -71,6 +71,6 @@ def _read_record(kind: Any, raw: dict[str, Any], place: str) -> Any:
 
 
 def _exactly(kind: type, raw: Any, place: str) -> Any:
-    if type(raw) is not kind or (kind is float and not math.isfinite(raw)):
+    if type(raw) is not kind or (isinstance(raw, float) and not math.isfinite(raw)):
         raise InputError(f"expected {WANTED[kind]}", place=place)
     return raw

@@ -32,6 +32,9 @@ class Report:
     def unfinished(self) -> int:
         return self.orders - self.delivered - len(self.attention)
 
+    def __str__(self) -> str:
+        return "\n".join(f"{label:<18}{value}" for label, value in self.lines())
+
     def lines(self) -> list[tuple[str, str]]:
         """Labels and values, for people."""
         lines = [("Orders delivered", f"{self.delivered} of {self.orders}, in {self.time:.0f} s")]

@@ -2,7 +2,7 @@
 
 import click
 
-from agv_fleet.cli import deploy, mapping, simulate
+from agv_fleet.cli import deploy, gazebo, mapping, simulate
 from agv_fleet.cli.errors import explained
 
 
@@ -14,6 +14,7 @@ def agv() -> None:
 
 agv.add_command(deploy.doctor)
 agv.add_command(deploy.keygen)
+agv.add_command(gazebo.gazebo)
 agv.add_command(mapping.map_command)
 agv.add_command(simulate.demo)
 agv.add_command(simulate.example)

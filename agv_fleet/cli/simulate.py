@@ -1,6 +1,6 @@
 """`agv sim`, `agv demo` and `agv example`: trying a fleet with no vehicles."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,13 +19,24 @@ ROBOTS = click.option("--robots", default=6, show_default=True, type=click.IntRa
 @click.option("--trace", type=OUTPUT, help="Write the ground truth here, as JSON Lines.")
 @click.option("--picture", type=OUTPUT, help="Draw where the robots drove, as a PNG.")
 @click.option("--gif", type=OUTPUT, help="Draw the run as an animated GIF.")
-def sim(scenario_file: Path, seed: int, trace: Path | None, picture: Path | None, gif: Path | None) -> None:
+@click.option(
+    "--backend",
+    default="embedded",
+    show_default=True,
+    type=click.Choice(["embedded", "ros", "gazebo"]),
+    help="ros and gazebo run each robot's real nodes, and do not replay exactly.",
+)
+def sim(
+    scenario_file: Path, seed: int, trace: Path | None, picture: Path | None, gif: Path | None, backend: str
+) -> None:
     """Run a scenario until every order has ended or its time is up, and report.
 
     Exits with 3 if any order is left unfinished.
     """
     from agv_fleet.embedded import run_embedded
     from agv_fleet.pictures import draw_film, draw_picture
+    from agv_fleet.processes.backends import run_nodes
+    from agv_fleet.processes.simulation import Options
     from agv_sim.scenario_files import read_scenario
     from agv_sim.trace import Trace
 
@@ -36,11 +47,12 @@ def sim(scenario_file: Path, seed: int, trace: Path | None, picture: Path | None
     with ExitStack() as stack:
         if trace is None and (picture or gif):
             trace = Path(stack.enter_context(TemporaryDirectory())) / "trace.jsonl"
-        with ExitStack() as writing:
-            stream = writing.enter_context(trace.open("w", encoding="utf-8")) if trace else None
-            report = run_embedded(scenario, seed, Trace(stream) if stream else None)
-        for label, value in report.lines():
-            click.echo(f"{label:<18}{value}")
+        if backend == "embedded":
+            with trace.open("w", encoding="utf-8") if trace else nullcontext() as stream:
+                report = run_embedded(scenario, seed, Trace(stream) if stream else None)
+        else:
+            report = run_nodes(scenario, Options(gazebo=backend == "gazebo", speed=0, seed=seed, trace=trace))
+        click.echo(report)
         if trace and picture:
             draw_picture(scenario, trace, report.time, picture)
         if trace and gif:

@@ -1,0 +1,51 @@
+"""One process, and the command line that starts a ROS node."""
+
+import json
+import re
+import sys
+from collections.abc import Mapping
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+from agv_core.errors import InputError
+
+ON_THIS_HOST = {
+    "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+    "OPENBLAS_NUM_THREADS": "1",  # the matrices are tiny, and idle BLAS threads spin
+}
+NAMESPACE = re.compile(r"(/[A-Za-z_][A-Za-z0-9_]*)+|/")
+
+
+class Process(NamedTuple):
+    name: str
+    command: list[str]
+    environment: Mapping[str, str] = ON_THIS_HOST  # on top of the caller's
+
+    def with_environment(self, more: Mapping[str, str]) -> "Process":
+        return self._replace(environment={**self.environment, **more})
+
+
+def require_ros() -> None:
+    if not find_spec("rclpy"):
+        raise InputError("this needs ROS 2: source an installation, or `make setup-ros` and use .envs/kilted/bin/agv")
+
+
+def node(module: str, namespace: str = "", params: Path | None = None, /, **parameters: object) -> Process:
+    """One of agv_fleet.ros. Parameters that are not None override those in the file."""
+    require_ros()
+    command = [sys.executable, "-m", f"agv_fleet.ros.{module}", *ros_arguments(namespace)]
+    if params:
+        command += ["--params-file", str(params)]
+    for name, value in parameters.items():
+        if value is not None:  # JSON is YAML in which a name such as 007 stays text
+            command += ["--param", f"{name}:={json.dumps(value, default=str, ensure_ascii=False)}"]
+    return Process(f"{namespace}/{module}".strip("/"), command)
+
+
+def ros_arguments(namespace: str) -> list[str]:
+    """Each robot has a TF tree of its own, so all can use the frames' usual names."""
+    if not NAMESPACE.fullmatch(absolute := "/" + namespace.strip("/")):
+        raise InputError(f"{namespace!r} cannot be a ROS namespace: use letters, digits and _, with no digit first")
+    remaps = f"__ns:={absolute}", "/tf:=tf", "/tf_static:=tf_static"
+    return ["--ros-args", *(word for remap in remaps for word in ("--remap", remap))]

@@ -1,0 +1,1 @@
+"""The ROS 2 shell round the cores. Nothing else imports rclpy."""

@@ -1,0 +1,110 @@
+"""The swarm node: a robot's peer, between its radio, its disk and its vehicle."""
+
+import math
+from random import Random
+
+from rclpy.node import Node
+from sensor_msgs.msg import BatteryState
+
+from agv_core.ports import Course, DriveStatus, HandlerStatus
+from agv_fleet.database import Database
+from agv_fleet.keys import read_key
+from agv_fleet.ros.desk import OrderDesk
+from agv_fleet.ros.diagnostics import ERROR, OK, WARN, Diagnostics, Health
+from agv_fleet.ros.markers import Markers
+from agv_fleet.ros.parameters import SwarmParameters, declare
+from agv_fleet.ros.ports import COURSE, DRIVE_STATUS, HANDLER_STATUS, TRANSFER
+from agv_fleet.ros.radio import Radio
+from agv_fleet.ros.runtime import SENSOR, Timebase, run
+from agv_swarm.peer import Output
+from agv_swarm.roadmap import compile_roadmap
+from agv_swarm.robot import RobotOutput, RobotPeer
+from agv_swarm.warmup import compile_kernels
+
+PERIOD = 0.1  # s
+DRIVE_TIMEOUT = 1.0  # s
+
+
+class Swarm:
+    def __init__(self, node: Node) -> None:
+        self._node, self._time = node, Timebase(node)
+        parameters = declare(node, SwarmParameters)
+        key = read_key(parameters.key_file)
+        site = parameters.read_site()
+        roadmap = compile_roadmap(site, parameters.read_vehicle())
+        self._database = Database(parameters.store_file)
+        self._peer = RobotPeer(parameters.robot_name, key, self._database.read(), Random(parameters.entropy), roadmap)
+        compile_kernels(roadmap)
+        self._radio = Radio(node, parameters.mesh_domain, parameters.mesh_on_network)
+        self._drive: DriveStatus | None = None
+        self._drive_at = -math.inf
+        self._handler: HandlerStatus | None = None
+        self._charge = math.nan
+        self._desk = OrderDesk(node, site, self._peer)
+
+        self._send_course, self._send_transfer = COURSE.sender(node), TRANSFER.sender(node)
+        DRIVE_STATUS.listen(node, self._on_drive)
+        HANDLER_STATUS.listen(node, self._on_handler)
+        node.create_subscription(BatteryState, "battery_state", self._on_battery, SENSOR)
+        self._time.every(PERIOD, self._step)
+        Markers(node, self._time, self._peer, roadmap)
+        Diagnostics(node, self._time, self._health)
+
+    def close(self) -> None:
+        self._send_course(Course())
+        self._carry_out(self._peer.leave(self._time.now()))
+        self._radio.close()
+        self._database.close()
+
+    def _step(self) -> None:
+        now, frames = self._time.now(), self._radio.receive()
+        if self._drive is None or self._handler is None:  # after a restart, the load sensor decides what happens next
+            self._send_course(Course())
+            return
+        for frame in frames:
+            self._peer.receive(now, frame)
+        self._desk.step(now)
+        drive = self._drive._replace(lost=True) if self._drive_is_silent() else self._drive
+        output = self._peer.step(now, drive, self._handler)
+        self._carry_out(output)
+        self._send_transfer(output.transfer)
+        self._send_course(output.course)
+        self._desk.announce()
+
+    def _carry_out(self, output: Output | RobotOutput) -> None:
+        self._database.commit(output.writes)
+        self._radio.send(output.frames)
+
+    def _drive_is_silent(self) -> bool:
+        return self._time.now() - self._drive_at > DRIVE_TIMEOUT
+
+    def _on_drive(self, status: DriveStatus) -> None:
+        self._drive, self._drive_at = status, self._time.now()
+
+    def _on_handler(self, status: HandlerStatus) -> None:
+        self._handler = status
+
+    def _on_battery(self, battery: BatteryState) -> None:
+        self._charge = battery.percentage
+
+    def _health(self) -> Health:
+        mesh, status = self._peer.mesh, self._peer.status
+        live = sorted(peer.name for number, peer in mesh.neighbours.table.items() if mesh.neighbours.is_live(number))
+        values: dict[str, object] = {"neighbours": " ".join(live)}
+        values |= {f"frames dropped as {reason}": count for reason, count in mesh.dropped.items()}
+        if not math.isnan(self._charge):
+            values["battery"] = f"{self._charge:.0%}"
+        if self._drive_is_silent():
+            return Health(ERROR, f"waiting for {DRIVE_STATUS.topic}", values)
+        if status is None:
+            return Health(ERROR, f"waiting for {HANDLER_STATUS.topic}", values)
+        values |= {"activity": status.activity.name.lower(), "order": status.order or ""}
+        return Health(WARN if status.trouble else OK, status.trouble or "ready", values)
+
+
+def main() -> None:
+    run("swarm", Swarm)
+
+
+if __name__ == "__main__":
+    main()
