@@ -59,3 +59,15 @@ def map_command(
         raise click.UsageError(str(error)) from None
     job = replay.Job(log, Topics(scan_topics, odom_topic), out, seed, start)
     click.echo(replay.make_map(job, chosen, resume))
+
+
+@click.command()
+@_log_options
+@click.option("--map", "map_file", required=True, type=click.Path(path_type=Path), help="A map_server YAML file.")
+def localize(
+    log: Path, out: Path, seed: int, start: Start, scan_topics: tuple[str, ...], odom_topic: str, map_file: Path
+) -> None:
+    """Follow a CARMEN log or a ROS bag on a known map."""
+    from agv_fleet.logs import Topics, replay
+
+    click.echo(replay.localise(replay.Job(log, Topics(scan_topics, odom_topic), out, seed, start), map_file))

@@ -10,12 +10,14 @@ from rich.console import Console
 from rich.progress import track
 
 from agv_core.errors import InputError
-from agv_core.files.maps import map_image, write_map
+from agv_core.files.maps import map_image, read_map, write_map
 from agv_core.geometry import Pose
 from agv_fleet.logs import Log, Topics, read_log, state
 from agv_fleet.logs.trajectory import write_trajectory
+from agv_nav.mcl import MonteCarlo
 from agv_nav.slam import SlamSettings, occupancy
 from agv_nav.slam.handedness import Sighting
+from agv_nav.slam.retrace import Retrace
 from agv_nav.slam.survey import Survey, find_start
 
 _console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
@@ -48,6 +50,23 @@ def make_map(job: Job, settings: SlamSettings, resume: Path | None) -> str:
     state.write_state(state.State(findings.views, Pose(*findings.refined[-1])), job.out / state.FILE_NAME)
     width, height = grid.size
     return f"Mapped {width:.0f} x {height:.0f} m from {len(findings.refined)} scans: {job.out / 'map.yaml'}"
+
+
+def localise(job: Job, map_file: Path) -> str:
+    """Return a summary."""
+    grid = read_map(map_file)
+    if not len(grid.walls):
+        raise InputError("has no occupied cell to localise by", map_file)
+    log = _open(job)
+    retrace = Retrace(MonteCarlo(grid, job.start and Pose(*job.start), np.random.default_rng(job.seed)))
+    with _blaming(log):
+        for odometry, scan in _play(log, "Localising"):
+            retrace.add(odometry, scan)
+        poses = retrace.finish()
+    file = job.out / "trajectory.tum"
+    write_trajectory(log, poses, file)
+    found = f"Found at scan {min(retrace.fixes) + 1} of {len(poses)}"
+    return f"{found}, and lost for {len(poses) - min(retrace.fixes) - len(retrace.fixes)} after that: {file}"
 
 
 def _start(job: Job, log: Log, earlier: state.State | None, settings: SlamSettings) -> Pose:

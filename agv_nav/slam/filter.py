@@ -20,7 +20,6 @@ from agv_nav.slam.surfels import Surfels, extract
 from agv_nav.slam.tracker import Tracker
 from agv_nav.slam.views import Outline, View, outline_of
 
-MIN_SURFELS = 10  # a scan with fewer makes no keyframe
 VIEWS_OF_A_PLACE = 4  # keyframes mapped from one square metre, facing one way. More would only use up memory.
 
 
@@ -47,7 +46,7 @@ class ParticleSlam:
         keep_revisits: bool = False,
     ) -> None:
         self.settings = settings or SlamSettings()
-        self.tracker = Tracker()
+        self.tracker = Tracker(self.settings)
         self.keyframes: list[Keyframe] = []
         self._known = known
         self._keep_revisits = keep_revisits
@@ -55,8 +54,6 @@ class ParticleSlam:
         self._mean, self._covariance = self._particles.summary()
         self._pose = start
         self._scans = 0
-        self._anchor = Pose()  # the tracker's pose at the latest keyframe
-        self._anchors: dict[str, Pose] = {}  # and at each scanner's latest
         self._visits = Counter(_place(view.pose) for view in known)
         self._grid: OccupancyGrid | None = None
 
@@ -64,16 +61,16 @@ class ParticleSlam:
         outline = outline_of(scan, self.settings.max_range)
         surfels = extract(outline)
         step = self.tracker.track(odometry, surfels)
-        if len(surfels) >= MIN_SURFELS and self._keyframe_is_due(scan.scanner):
+        if self.tracker.wants_keyframe(scan.scanner, surfels):
             self._filter(surfels)
             self._map(outline, surfels)
-            self._anchor = self._anchors[scan.scanner] = self.tracker.pose
+            self.tracker.add_keyframe(scan.scanner, surfels)
         self._scans += 1
-        self._pose = self._eased(self._pose.compose(step), self._mean.compose(self._since_keyframe()))
+        self._pose = self._eased(self._pose.compose(step), self._mean.compose(self.tracker.since_keyframe))
         return Estimate(self._pose, self._covariance)
 
     def particles(self) -> Floats:
-        return compose(self._particles.poses, np.array(self._since_keyframe()))
+        return compose(self._particles.poses, np.array(self.tracker.since_keyframe))
 
     def path(self) -> Floats:
         """The best particle's pose at each of `keyframes`."""
@@ -96,7 +93,7 @@ class ParticleSlam:
     def _filter(self, surfels: Surfels) -> None:
         if self.keyframes or self._known:
             self._particles.resample_if_depleted()
-            self._particles.advance(self._since_keyframe(), surfels)
+            self._particles.advance(self.tracker.since_keyframe, surfels)
         else:
             self._particles.poses = self.particles()  # the first keyframe fixes the frame, so no noise is drawn
         self._mean, self._covariance = self._particles.summary()
@@ -111,16 +108,6 @@ class ParticleSlam:
         if novel or self._keep_revisits:
             self._particles.extend_paths()
             self.keyframes.append(Keyframe(self._scans, surfels, outline if novel else None))
-        self.tracker.add_keyframe(surfels)
-
-    def _keyframe_is_due(self, scanner: str) -> bool:
-        if scanner not in self._anchors:
-            return True
-        x, y, yaw = self._anchors[scanner].relative(self.tracker.pose)
-        return math.hypot(x, y) >= self.settings.keyframe_distance or abs(yaw) >= self.settings.keyframe_turn
-
-    def _since_keyframe(self) -> Pose:
-        return self._anchor.relative(self.tracker.pose)
 
     def _eased(self, pose: Pose, target: Pose) -> Pose:
         """A correction is spread over several scans, because a controller steers by this pose."""

@@ -12,7 +12,7 @@ from agv_nav.slam.settings import SlamSettings
 from agv_nav.slam.surfels import Surfels
 
 STEP_SPREAD = (0.03, 0.01)  # m and rad by which the front end may err from one keyframe to the next
-JITTER = 0.5  # of the proposal's standard deviation is drawn
+DOUBT = 2.0  # the proposal's width, in the match's standard deviations, for a scan of which nothing fits
 
 
 class Trail(NamedTuple):
@@ -37,12 +37,13 @@ class Particles:
         """Draw each pose from round its best match to its own map, and weigh it by that match.
 
         This is the proposal of Grisetti, Stachniss and Burgard (2007), with the Gaussian taken from the match's
-        Hessian instead of from samples.
+        Hessian instead of from samples. It narrows as more of the scan fits: on known ground, noise would only make the
+        frame wander, while on new ground the particles must spread for one of them to close the loop.
         """
         found = match(self.maps, surfels, compose(self.poses, np.array(step)), STEP_SPREAD)
         covariances = np.linalg.inv(found.information)
         noise = np.linalg.cholesky(covariances) @ self._rng.standard_normal((len(self.poses), 3, 1))
-        self.poses = found.poses + JITTER * noise[..., 0]
+        self.poses = found.poses + DOUBT * (1 - found.fits.mean() / len(surfels)) * noise[..., 0]
         self.weights *= np.exp(self._settings.evidence * (found.scores - found.scores.max())) + 1e-300
         self.weights /= self.weights.sum()
         self._proposal = covariances.mean(axis=0)

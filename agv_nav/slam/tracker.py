@@ -8,24 +8,35 @@ import numpy as np
 from agv_core.geometry import Pose
 from agv_nav.slam.maps import SurfelMaps
 from agv_nav.slam.matching import match, search
+from agv_nav.slam.settings import SlamSettings
 from agv_nav.slam.surfels import Surfels
 
+MIN_SURFELS = 10  # a scan with fewer makes no keyframe
 SUBMAP_KEYFRAMES = 10  # a new submap starts this often, and the one before it is matched against
 AGREEMENT = (0.04, 0.03)  # m and rad within which two ideas of a step are the same idea
 FAN = np.array([0.0, -0.12, 0.12, -0.24, 0.24, -0.4, 0.4])  # rad, round each guess of a search
 USUAL_FIT = 0.8  # of the last scan's. A worse one calls for a search.
 DISSENT = 0.05  # the share of a scan that must fit better for a search to overrule the wheels
+DISTRUST = 0.2  # and the further share for each metre or radian between the two
+MAX_LAG = 0.3  # m or rad that late odometry is expected to be off, at most
 MAX_LEAP = 10.0  # m between scans. Odometry that goes further has been reset.
 
 
 class Tracker:
-    def __init__(self) -> None:
+    def __init__(self, settings: SlamSettings) -> None:
         self.pose = Pose()  # in a frame of its own, which drifts slowly and never jumps
         self._odometry: Pose | None = None
         self._step = Pose()
         self._fit = 0.0
         self._submaps: deque[SurfelMaps] = deque([SurfelMaps()], maxlen=2)
         self._keyframes = 0
+        self._anchor = Pose()  # the pose at the latest keyframe
+        self._anchors: dict[str, Pose] = {}  # and at each scanner's latest
+        self._settings = settings
+
+    @property
+    def since_keyframe(self) -> Pose:
+        return self._anchor.relative(self.pose)
 
     def track(self, odometry: Pose, surfels: Surfels) -> Pose:
         """Move `pose` on to this scan, and return the step."""
@@ -35,13 +46,23 @@ class Tracker:
         step = self.pose.relative(pose)
         if not (_agree(step, wheels) and _agree(step, self._step) and score >= USUAL_FIT * self._fit):
             rival, rival_score = self._match(surfels, self._search(surfels, wheels, spread), spread)
-            if rival_score > score + DISSENT * len(surfels):
+            x, y, yaw = pose.relative(rival)
+            if rival_score > score + (DISSENT + DISTRUST * (math.hypot(x, y) + abs(yaw))) * len(surfels):
                 pose, score = rival, rival_score
         self.pose, self._step, self._fit = pose, self.pose.relative(pose), score
         return self._step
 
-    def add_keyframe(self, surfels: Surfels) -> None:
+    def wants_keyframe(self, scanner: str, surfels: Surfels) -> bool:
+        if len(surfels) < MIN_SURFELS:
+            return False
+        if scanner not in self._anchors:
+            return True
+        x, y, yaw = self._anchors[scanner].relative(self.pose)
+        return math.hypot(x, y) >= self._settings.keyframe_distance or abs(yaw) >= self._settings.keyframe_turn
+
+    def add_keyframe(self, scanner: str, surfels: Surfels) -> None:
         """Map the scan that was last tracked."""
+        self._anchor = self._anchors[scanner] = self.pose
         self._keyframes += 1
         if self._keyframes % SUBMAP_KEYFRAMES == 0:
             self._submaps.append(SurfelMaps())
@@ -59,8 +80,10 @@ class Tracker:
         """How far off the wheels may be. Odometry that is late errs by as much as the motion changes."""
         change = self._step.relative(wheels)
         return (
-            0.01 + 0.1 * math.hypot(wheels.x, wheels.y) + 0.5 * math.hypot(change.x, change.y),
-            0.02 + 0.2 * abs(wheels.yaw) + abs(change.yaw),
+            0.01
+            + 0.1 * (math.hypot(wheels.x, wheels.y) + abs(wheels.yaw))
+            + 0.5 * min(math.hypot(change.x, change.y), MAX_LAG),
+            0.02 + 0.2 * abs(wheels.yaw) + min(abs(change.yaw), MAX_LAG),
         )
 
     def _match(self, surfels: Surfels, guess: Pose, spread: tuple[float, float]) -> tuple[Pose, float]:
