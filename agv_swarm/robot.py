@@ -56,7 +56,7 @@ class RobotPeer(BasePeer):
         is_new_round = now >= self._round_at or station != self._carrier.station or self._has_lost_target()
         if is_new_round:
             self._choose_work(now)
-        course = self.pilot.step(now, drive, self._goal())
+        course = self.pilot.step(now, drive, self._goal(), is_handling=self._carrier.transfer is not None)
         if self._target and self._holds(self._target.order.pickup):
             self.orders.bid(self._target)
         if is_new_round:
@@ -71,8 +71,7 @@ class RobotPeer(BasePeer):
         return self._flush(now)
 
     def _holds(self, station: str) -> bool:
-        track = self.pilot.track
-        return bool(track.course.waypoints) and track.frontier == self._roadmap.stations.get(station)
+        return station in self._roadmap.stations and self.pilot.has_claimed(self._roadmap.stations[station])
 
     def _stands_at(self, station: str, drive: DriveStatus) -> bool:
         return self._holds(station) and self.pilot.track.is_standing and not drive.speed and not drive.lost

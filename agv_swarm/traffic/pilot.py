@@ -45,7 +45,11 @@ class Pilot:
         self._callers: set[int] = set()
         mesh.on_beacon = self._hear_beacon
 
-    def step(self, now: float, drive: DriveStatus, goal: Goal | None) -> Course:
+    def has_claimed(self, stop: int) -> bool:
+        """Whether the robot holds the way to this stop, and will halt there."""
+        return bool(self.track.course.waypoints) and self.track.frontier == stop and not self._trip.errand
+
+    def step(self, now: float, drive: DriveStatus, goal: Goal | None, is_handling: bool) -> Course:
         self._started_at = now if self._started_at is None else self._started_at
         self.others.notice_silence(now)
         if now - self._started_at < LISTEN_FIRST:
@@ -55,7 +59,7 @@ class Pilot:
             self.others.found_empty(finished)
 
         progress = Progress()
-        if self._recovery.step(now, drive) and now - self.others.stranger_at > SILENT_AFTER:
+        if not is_handling and self._recovery.step(now, drive) and now - self.others.stranger_at > SILENT_AFTER:
             self._trip.plan(now, goal)
             progress = self._claim(now, drive)
         else:
@@ -92,9 +96,13 @@ class Pilot:
 
     def _find_right_of_way(self) -> Yield | None:
         trip = self._trip
-        # An errand's route was chosen to get clear of its pushers, and they wait for that.
-        rivals = (other for other in self.others.present.values() if not (trip.errand and other.id in trip.pushers))
-        return right_of_way(self._roadmap, self.track.frontier, trip.route, trip.priority, rivals, trip.pushers)
+        # A robot that is still in its pushers' way must not wait for them, since they wait for it.
+        rivals = (
+            other for other in self.others.present.values() if not (trip.is_in_the_way and other.id in trip.pushers)
+        )
+        return right_of_way(
+            self._roadmap, self._mesh.identity.id, self.track.frontier, trip.route, trip.priority, rivals, trip.pushers
+        )
 
     def _resting_ahead(self) -> list[int]:
         ahead = self._trip.route[:CALL_AHEAD]

@@ -17,6 +17,7 @@ class Yield(NamedTuple):
 
 def right_of_way(
     roadmap: Roadmap,
+    robot: int,
     frontier: int,
     route: Sequence[int],
     priority: Priority,
@@ -35,7 +36,9 @@ def right_of_way(
         we_are_inside = entry == 0 and frontier in other.path.swept
         it_is_inside = not other.path.blocked.isdisjoint(stretch)
         it_comes_first = other.id in pushers or (
-            other.intent.priority < priority and _arrives_during(roadmap, other.path, moves[: entry + len(stretch)])
+            other.intent.priority < priority
+            and robot not in other.intent.pushers
+            and _arrives_during(roadmap, other.path, moves[: entry + len(stretch)])
         )
         if it_is_inside or (it_comes_first and not we_are_inside):
             waits.setdefault(entry, []).append(other.id)

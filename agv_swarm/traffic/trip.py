@@ -26,6 +26,7 @@ class Trip:
         self.priority = self._own_priority = Priority(RESTING, robot)
         self.pushers: tuple[int, ...] = ()
         self.errand: Errand | None = None
+        self.is_in_the_way = False  # of its pushers
         self.is_cut_off = False
         self._robot = robot
         self._roadmap = roadmap
@@ -47,6 +48,7 @@ class Trip:
             self._search_refuge(now, push)
         elif push and self.errand:  # this errand serves the stronger push as well
             self.errand = self.errand._replace(priority=push.priority, pushers=push.pushers)
+        self.is_in_the_way = bool(self.errand or (push and self._track.frontier in push.swept))
         source = self.errand or push
         self.priority, self.pushers = (source.priority, source.pushers) if source else (self._own_priority, ())
 
