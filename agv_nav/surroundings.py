@@ -1,7 +1,7 @@
 """What the robot's sensors show round it, as points, and whether each of them is still to be believed."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,9 @@ MISSED_PERIODS = 2.5
 LONGEST_TIMEOUT = 1.0  # s
 MOVED = 0.005  # m or rad after which a scanner that works cannot repeat itself
 MARK_LIFE = 60.0  # s
+BLIND_LIFE = 30.0  # s for which a point is remembered, once it has passed out of a scanner's view
+BLIND_REACH = 2.0  # m from the scanner
+BLIND_POINTS = 600
 CONE = np.linspace(-0.5, 0.5, 5)  # where in its cone an echo is drawn, as shares of the opening
 
 
@@ -60,6 +63,7 @@ class _View:
     seen_from: Pose
     fingerprint: bytes = b""
     frozen: bool = False
+    passed_at: Floats = field(default_factory=lambda: np.empty(0))  # when each of the last points left the view
 
 
 class Surroundings:
@@ -89,7 +93,9 @@ class Surroundings:
             return False
         fingerprint = scan.ranges.tobytes()
         if fingerprint != view.fingerprint or not len(scan.points):
-            view.points, view.seen_from, view.fingerprint, view.frozen = scan.points, pose, fingerprint, False
+            all_round = self.sees_behind or not scan.angle_step
+            points = scan.points if all_round else np.vstack([scan.points, _passed_from_view(view, scan, pose)])
+            view.points, view.seen_from, view.fingerprint, view.frozen = points, pose, fingerprint, False
         elif max(map(abs, view.seen_from.relative(pose))) > MOVED:
             view.frozen = True
         if not view.frozen:
@@ -127,6 +133,18 @@ class Surroundings:
 
 def _all_fresh(views: dict[str, _View], now: float) -> bool:
     return bool(views) and all(view.pulse.fresh(now) for view in views.values())
+
+
+def _passed_from_view(view: _View, scan: Scan, pose: Pose) -> Floats:
+    """The earlier points that now lie in the scanner's blind sector, where a robot that backs or turns may hit them."""
+    points = pose.relative(view.seen_from).transform(view.points)
+    stamps = np.concatenate([np.full(len(points) - len(view.passed_at), scan.stamp), view.passed_at])
+    x, y = scan.mount.inverse().transform(points).T
+    beams = (np.arctan2(y, x) - scan.first_angle + scan.angle_step / 2) / scan.angle_step
+    blind = beams % (math.tau / abs(scan.angle_step)) > len(scan.ranges)
+    kept = np.flatnonzero(blind & (np.hypot(x, y) < BLIND_REACH) & (scan.stamp - stamps < BLIND_LIFE))[:BLIND_POINTS]
+    view.passed_at = stamps[kept]
+    return points[kept]
 
 
 def _looks_behind(scan: Scan) -> bool:

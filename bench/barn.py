@@ -23,6 +23,7 @@ from agv_sim.rig import Rig
 Spec = dict[str, Any]
 
 PERIOD = 0.05  # s
+STANDING = 2.5  # s before the goal is given, in which the gyro's bias is learned. The clock starts with the robot.
 GRIP = 4.0  # m/s2; the benchmark's own 20 is more than a wheel on a floor can give
 OPEN_FLOOR = OccupancyGrid(np.full((1, 1), FREE, np.int8), 1.0, Pose())
 
@@ -54,6 +55,7 @@ def drive(spec: Spec, cylinders: list[Disc], rules: RuleBase | None, rng: np.ran
     floor = Floor(OPEN_FLOOR, vehicle, {"jackal": start}, rng, lidar_of(spec))
     floor.obstacles = cylinders
     rig = Rig(floor, "jackal", Navigator(vehicle, DeadReckoning(start), rules), PERIOD)
+    rig.run(STANDING)
     rig.navigator.go_to(Pose(*spec["goal"], start.yaw))
     rig.run(spec["timeout_s"], until=lambda: math.dist(rig.pose.point, spec["goal"]) < spec["success_radius_m"] - 0.01)
     return rig.trail
@@ -86,7 +88,7 @@ def main(worlds: Path, out: TextIO, fuzzy: bool, mirror: bool, every: int, seed:
     for world in spec["worlds"][::every]:
         cylinders = [(2 * axis - x if mirror else x, y, spec["cylinder_radius_m"]) for x, y in world["cylinders"]]
         trail = drive(spec, cylinders, DEFAULT if fuzzy else None, np.random.default_rng([seed, world["id"]]))
-        times.append(PERIOD * (len(trail) - 1))
+        times.append(PERIOD * (len(trail) - 1) - STANDING)
         gaps.append(clearance(trail, cylinders, vehicle))
         if mirror:
             trail = [Pose(2 * axis - x, y, math.pi - yaw) for x, y, yaw in trail]

@@ -13,6 +13,12 @@ from agv_nav.raycast import RayCaster
 ON_WALL = 0.1  # m
 THROUGH_WALL = 0.3  # m
 CLUTTER_WEIGHT = 0.25  # of a return that ends short of a wall, against one that has passed through a wall
+LEAD = 0.04  # of agreement, below which a difference is chance
+
+
+def outdoes(agreement: float, other: float, factor: float) -> bool:
+    """Whether the other pose leaves this many times as much of the scan unexplained."""
+    return 1 - other >= factor * (1 - agreement) + LEAD
 
 
 class Agreement:

@@ -1,6 +1,7 @@
 """The localiser: particles find the pose, scan matching sharpens it, and a search takes over when it is lost."""
 
 import math
+from enum import Enum, auto
 
 import numpy as np
 
@@ -9,15 +10,23 @@ from agv_core.grid import OccupancyGrid
 from agv_core.sensors import Scan
 from agv_nav.localiser import Estimate
 from agv_nav.mcl import particles
-from agv_nav.mcl.agreement import Agreement
+from agv_nav.mcl.agreement import Agreement, outdoes
 from agv_nav.mcl.field import TRACKING_BLUR, Field
-from agv_nav.mcl.matching import refine
-from agv_nav.mcl.search import Search, thinned
+from agv_nav.mcl.matching import refine, thinned
+from agv_nav.mcl.search import RIVAL_FACTOR, Search, same_place
 from agv_nav.mcl.settings import MonteCarloSettings
 
 FEWEST_RETURNS = 10  # a scan with fewer says nothing
 JITTER = np.diag([1e-6, 1e-6, 1e-7])  # keeps a covariance invertible, and a standing robot's estimate alive
+JUMP_FACTOR = 3.0  # by which a pose close by must fit better, to overrule odometry: a moved rack fits a little better
+SLOW_DROP = 0.35  # in agreement since the last search, which starts another
 LOST_SPREAD = 0.5  # m of uncertainty at which the pose is no use, however well the scan fits
+
+
+class _Trust(Enum):
+    UNCHECKED = auto()  # a pose was given, and scans have yet to bear it out
+    TRACKING = auto()
+    LOST = auto()
 
 
 class MonteCarlo:
@@ -30,16 +39,18 @@ class MonteCarlo:
         rng: np.random.Generator,
         settings: MonteCarloSettings | None = None,
     ) -> None:
-        self.agreement = 0.0  # of the latest scan with the map, from 0 to 1
+        self.agreement = 1.0  # of the latest scan with the map, from 0 to 1
         self._grid, self._rng = grid, rng
         self._settings = settings or MonteCarloSettings()
         self._field, self._check = Field.of(grid), Agreement(grid)
         cos, sin = math.cos(grid.origin.yaw), math.sin(grid.origin.yaw)
         self._to_map = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
         self._odometry: Pose | None = None  # at the latest scan
-        self._agreed_at = -math.inf  # the stamp of the latest scan to agree with the map
+        self._peak = 0.0  # of the agreement since the last search
+        self._poor_since = math.inf  # the stamp since which scans have disagreed with the map
+        self._trust = _Trust.LOST if start is None else _Trust.UNCHECKED
         self._has_pose = start is not None
-        self._search = None if self._has_pose else self._new_search()
+        self._search = None if start else self._new_search()
         self._scatter(grid.origin.relative(start or grid.origin))
 
     def update(self, odometry: Pose, scan: Scan) -> Estimate:
@@ -49,15 +60,18 @@ class MonteCarlo:
         if len(scan.points) >= FEWEST_RETURNS:
             points = thinned(scan.points, self._settings.matched_beams)
             self._correct(points, scan.mount)
-            self._judge(step, points, scan)
+            self._judge(points, scan)
+            if self._search:
+                self._search.update(step, scan.mount, points, self._pose if self._has_pose else None)
+                self._conclude(self._search)
         vague = self._covariance[0, 0] + self._covariance[1, 1] > LOST_SPREAD**2
-        lost = self._search is not None or bool(vague) or self._agreed_at == -math.inf
+        lost = self._trust is not _Trust.TRACKING or bool(vague)
         covariance = self._to_map @ self._covariance @ self._to_map.T if self._grid.origin.yaw else self._covariance
         return Estimate(self._grid.origin.compose(self._pose), covariance, lost)
 
     def particles(self) -> Floats:
         """While the robot is lost, the places where it might be."""
-        if self._search and self._search.places:
+        if self._trust is _Trust.LOST and self._search and self._search.places:
             poses = [place.pose for place in self._search.places]
         else:
             poses = [Pose(*row).compose(self._unapplied) for row in self._particles.tolist()]
@@ -85,19 +99,22 @@ class MonteCarlo:
 
     def _correct(self, points: Floats, mount: Pose) -> None:
         settings, moved = self._settings, self._unapplied
-        prior, covariance, tolerance = np.array(self._pose), self._covariance, 0.0
-        if (
-            self._fresh
-            or math.hypot(moved.x, moved.y) > settings.update_distance
-            or abs(moved.yaw) > settings.update_angle
-        ):
-            prior, covariance = self._filter(thinned(points, settings.beams))
-            tolerance = TRACKING_BLUR
-        field = self._field
-        pose, self._covariance = refine(field.distances, field.resolution, points, prior, covariance, tolerance)
+        due = math.hypot(moved.x, moved.y) > settings.update_distance or abs(moved.yaw) > settings.update_angle
+        if not due and not self._fresh:
+            self._pose, self._covariance = self._match(points, np.array(self._pose), self._covariance, 0.0)
+            return
+        pose, covariance = self._match(points, *self._filter(thinned(points, settings.beams)), TRACKING_BLUR)
+        if math.dist(pose.point, self._pose.point) ** 2 > 2 * (self._covariance[0, 0] + self._covariance[1, 1]):
+            steady = self._match(points, np.array(self._pose), self._covariance, 0.0)
+            if not outdoes(self._check.at(pose, mount, points), self._check.at(steady[0], mount, points), JUMP_FACTOR):
+                self._particles += steady[0].x - pose.x, steady[0].y - pose.y, wrap(steady[0].yaw - pose.yaw)
+                pose, covariance = steady
+        self._pose, self._covariance = pose, covariance
+
+    def _match(self, points: Floats, prior: Floats, covariance: Floats, tolerance: float) -> tuple[Pose, Floats]:
+        pose, covariance = refine(self._field.distances, self._field.resolution, points, prior, covariance, tolerance)
         x, y, yaw = pose.tolist()
-        self._pose = Pose(x, y, wrap(yaw))
-        self.agreement = self._check.at(self._pose, mount, thinned(points, settings.beams))
+        return Pose(x, y, wrap(yaw)), covariance
 
     def _filter(self, points: Floats) -> tuple[Floats, Floats]:
         """One round of the particle filter. Returns the belief's mean and covariance."""
@@ -112,19 +129,37 @@ class MonteCarlo:
         self._unapplied, self._fresh = Pose(), False
         return mean, covariance + 100 * JITTER
 
-    def _judge(self, step: Pose, points: Floats, scan: Scan) -> None:
-        """Decide whether the robot is lost, and if so look for it."""
-        settings = self._settings
+    def _judge(self, points: Floats, scan: Scan) -> None:
+        """Lasting disagreement means lost. A sudden drop only starts a search: a like aisle would cause no more."""
+        settings, before = self._settings, self.agreement
+        self.agreement = self._check.at(self._pose, scan.mount, thinned(points, settings.beams))
+        poor = self.agreement < settings.lost_below
+        self._poor_since = min(self._poor_since, scan.stamp) if poor else math.inf
+        if scan.stamp - self._poor_since >= settings.lost_after:
+            self._trust = _Trust.LOST
         if self._search is None:
-            if self.agreement >= settings.lost_below:
-                self._agreed_at = scan.stamp
-            if scan.stamp - self._agreed_at < settings.lost_after:
-                return
-            self._search = self._new_search()
-        found = self._search.update(step, scan.mount, points, self._pose if self._has_pose else None)
-        if found is not None:
-            self._scatter(found)
-            self._search, self._has_pose, self._agreed_at = None, True, scan.stamp
+            self._peak = max(self._peak, self.agreement)
+            if poor or self.agreement < max(before - settings.sudden_drop, self._peak - SLOW_DROP):
+                self._search, self._peak = self._new_search(), 0.0
+            else:
+                self._trust = _Trust.TRACKING
+
+    def _conclude(self, search: Search) -> None:
+        if self._trust is _Trust.LOST:
+            if found := search.winner():
+                self._scatter(found)
+                self._trust, self._search, self._has_pose, self._poor_since = _Trust.TRACKING, None, True, math.inf
+            return
+        best = search.places[0]
+        near = same_place(best.pose, self._pose)
+        factor = JUMP_FACTOR if near else RIVAL_FACTOR
+        if best.agreement >= self._settings.found_above and outdoes(best.agreement, self.agreement, factor):
+            if near:
+                self._scatter(best.pose)  # the wheels slipped
+            else:
+                self._trust = _Trust.LOST
+        elif search.complete and self._poor_since == math.inf:
+            self._trust, self._search = _Trust.TRACKING, None
 
     def _new_search(self) -> Search:
         return Search(self._field, self._check, self._settings, self._rng)

@@ -10,6 +10,25 @@ from agv_nav.mcl.field import Table
 
 RESIDUAL_SPREAD = 0.05  # m; more than a scanner's noise, because a map's errors are shared by many beams
 SETTLED = 5e-4  # m or rad
+WIDEST_GAP = 0.3  # m of surface that one return can stand for
+
+
+@kernel
+def thinned(points: Floats, most: int) -> Floats:
+    """Returns spaced evenly along the surfaces seen, not by angle: what is close by must not outvote the building."""
+    along = np.zeros(len(points))
+    for i in range(1, len(points)):
+        gap = math.sqrt((points[i, 0] - points[i - 1, 0]) ** 2 + (points[i, 1] - points[i - 1, 1]) ** 2)
+        along[i] = along[i - 1] + min(gap, WIDEST_GAP)
+    if len(points) <= most or not along[-1]:
+        return points[:most].copy()
+    slots = (along * ((most - 1) / along[-1])).astype(np.int64)
+    kept, count = np.empty((most, 2)), 0
+    for i in range(len(points)):
+        if i == 0 or slots[i] > slots[i - 1]:
+            kept[count, 0], kept[count, 1] = points[i, 0], points[i, 1]
+            count += 1
+    return kept[:count]
 
 
 @kernel

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from agv_core.geometry import Floats, Pose, wrap
-from agv_nav.mcl.agreement import Agreement
+from agv_nav.mcl.agreement import Agreement, outdoes
 from agv_nav.mcl.field import SEARCH_BLUR, Field
-from agv_nav.mcl.matching import refine
+from agv_nav.mcl.matching import refine, thinned
 from agv_nav.mcl.particles import misfits
 from agv_nav.mcl.settings import MonteCarloSettings
 
@@ -18,6 +18,7 @@ SAMPLED_BEAMS = 30
 SHORTLIST = 16  # of each scan's samples that are refined, and of the places that are kept
 SAME_PLACE = 1.5  # m within which a poorer fit is the same place, badly matched
 SAME_HEADING = 0.3  # rad
+RIVAL_FACTOR = 2.0
 NEARBY = np.array([0.5, 0.5, 0.4])  # the spread of the first look, round the pose that was lost
 LOOSE = np.eye(3)  # a prior that holds nothing back
 
@@ -35,8 +36,13 @@ class Search:
         self._field, self._agreement, self._settings, self._rng = field, agreement, settings, rng
         self._untried = DENSITY * len(field.free_cells) * field.resolution**2
 
-    def update(self, step: Pose, mount: Pose, points: Floats, hint: Pose | None) -> Pose | None:
-        """The robot's pose, once the whole map has been tried and one place alone fits. `hint` is tried too."""
+    @property
+    def complete(self) -> bool:
+        """The whole map has been tried."""
+        return self._untried <= 0
+
+    def update(self, step: Pose, mount: Pose, points: Floats, hint: Pose | None) -> None:
+        """Try more poses, anywhere and round the hint, against the places kept so far."""
         guesses = [place.pose.compose(step) for place in self.places]
         if hint is not None:
             guesses += [hint, *self._likeliest(hint + NEARBY * self._rng.standard_normal((SAMPLES // 10, 3)), points)]
@@ -44,10 +50,13 @@ class Search:
             guesses += self._likeliest(self._anywhere(), points)
         self._untried -= SAMPLES
         self.places = _distinct([self._settle(guess, mount, points) for guess in guesses])
-        if self._untried > 0 or not self.places:
+
+    def winner(self) -> Pose | None:
+        """The one place that fits, if there is just one."""
+        if not self.complete or not self.places:
             return None
         best, rival = self.places[0], self.places[1].agreement if len(self.places) > 1 else 0.0
-        stands_out = best.agreement >= max(self._settings.found_above, rival + self._settings.found_lead)
+        stands_out = best.agreement >= self._settings.found_above and outdoes(best.agreement, rival, RIVAL_FACTOR)
         return best.pose if stands_out else None
 
     def _anywhere(self) -> Floats:
@@ -67,11 +76,6 @@ class Search:
         ].tolist()
         pose = Pose(x, y, wrap(yaw))
         return Place(self._agreement.at(pose, mount, points), pose)
-
-
-def thinned(points: Floats, count: int) -> Floats:
-    """At most this many, evenly picked."""
-    return np.ascontiguousarray(points[:: math.ceil(len(points) / count)])
 
 
 def same_place(one: Pose, other: Pose) -> bool:

@@ -15,10 +15,10 @@ class MonteCarloSettings:
     start_yaw_spread: float = 0.08  # rad
     travel_noise: float = 0.1  # m after one metre, as a random walk
     turn_noise: float = 0.1  # rad after one radian, or two metres
-    lost_below: float = 0.5  # agreement of scan and map
+    lost_below: float = 0.35  # agreement of scan and map
     lost_after: float = 0.5  # s of poor agreement
-    found_above: float = 0.7  # agreement
-    found_lead: float = 0.1  # agreement by which a place must beat every other
+    sudden_drop: float = 0.12  # in agreement from one scan to the next, which starts a search for a better place
+    found_above: float = 0.8  # agreement
 
     def __post_init__(self) -> None:
         if min(astuple(self)) <= 0 or self.min_particles > self.max_particles:

@@ -10,7 +10,7 @@ from agv_core.sensors import Scan
 from agv_core.vehicle import Vehicle
 from agv_nav.driver import Advice, Situation, Way
 from agv_nav.motion import STILL, turn_rate_for
-from agv_nav.planner.paths import find_path, find_route
+from agv_nav.planner.paths import NO_PATH, find_path, find_route
 from agv_nav.planner.pursuit import Pursuit
 from agv_nav.planner.rolling import RollingGrid
 
@@ -73,13 +73,14 @@ class GoalDriver:
         occupied = grid.occupied(situation.pose, situation.points)
         target, tolerance = self._target(here)
         start, end = (here - grid.corner).tolist(), (target - grid.corner).tolist()
-        path = find_path(occupied, grid.cell, start, end, tolerance, self._vehicle)
+        previous = NO_PATH if self._path is None else self._path - grid.corner
+        path = find_path(occupied, grid.cell, start, end, tolerance, self._vehicle, previous)
         if path is None:
             return None
         path += grid.corner
         if math.dist(path[-1], self._goal.point) < 2 * grid.cell:
             # The last cell's centre is not quite the goal. Spread the difference along the path.
-            path += np.linspace(1, 0, len(path))[::-1, None] * (self._goal.point - path[-1])
+            path += np.linspace(0, 1, len(path))[:, None] * (self._goal.point - path[-1])
         return path
 
     def _target(self, here: Point) -> tuple[Point, float]:

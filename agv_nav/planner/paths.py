@@ -16,11 +16,20 @@ from agv_nav.safety import MARGIN
 COMFORT = 0.35  # m beyond the turning circle, from where on more room is worth no detour
 SNUG_COST = 2.0  # extra, for each metre at the edge of the turning circle
 SQUEEZE_COST = 12.0  # extra, for each metre where the body only just fits, and cannot turn
+CHANGE_COST = 1.15  # factor away from the previous path, or the robot dithers between two that are alike
+FAMILIAR = 4  # cells to each side of the previous path
 SMOOTHING = 2.5  # cells
+NO_PATH = np.empty((0, 2))
 
 
 def find_path(
-    occupied: NDArray[np.bool_], cell: float, start: Point, goal: Point, tolerance: float, vehicle: Vehicle
+    occupied: NDArray[np.bool_],
+    cell: float,
+    start: Point,
+    goal: Point,
+    tolerance: float,
+    vehicle: Vehicle,
+    previous: Floats = NO_PATH,
 ) -> Floats | None:
     """Rows of (x, y) from the start to near the goal or, if that is off the grid, to the best place to leave it.
 
@@ -29,7 +38,8 @@ def find_path(
     clearance = (distance_transform_edt(~occupied) - 0.5) * cell if occupied.any() else np.full(occupied.shape, 1e3)
     fits, turns = vehicle.width / 2 + MARGIN, vehicle.radius + MARGIN
     (start_x, start_y), (goal_x, goal_y) = np.divide([start, goal], cell) - 0.5
-    cells = _a_star(clearance, fits, turns, round(start_x), round(start_y), goal_x, goal_y, max(tolerance / cell, 0.75))
+    tolls = _tolls(clearance, fits, turns, previous / cell)
+    cells = _a_star(clearance, tolls, fits, round(start_x), round(start_y), goal_x, goal_y, max(tolerance / cell, 0.75))
     if not len(cells):
         return None
     path = np.vstack([start, (cells[1:] + 0.5) * cell])
@@ -53,7 +63,7 @@ def find_route(grid: OccupancyGrid, start: Point, goal: Point, vehicle: Vehicle)
 
 @kernel
 def _a_star(
-    clearance: Floats, fits: float, turns: float, x: int, y: int, goal_x: float, goal_y: float, tolerance: float
+    clearance: Floats, tolls: Floats, fits: float, x: int, y: int, goal_x: float, goal_y: float, tolerance: float
 ) -> Floats:
     """Rows of (column, row); none if there is no way. From a cell that is too tight, any step to more room is open."""
     rows, columns = clearance.shape
@@ -76,7 +86,7 @@ def _a_star(
                 room = clearance[row, column]
                 if done[row, column] or (room < fits and room <= clearance[y, x]):
                     continue
-                cost = costs[y, x] + (math.sqrt(2) if row != y and column != x else 1.0) * _toll(room, fits, turns)
+                cost = costs[y, x] + (math.sqrt(2) if row != y and column != x else 1.0) * tolls[row, column]
                 if cost < costs[row, column]:
                     costs[row, column], parents[row * columns + column] = cost, index
                     to_go = math.sqrt((goal_x - column) ** 2 + (goal_y - row) ** 2)
@@ -85,9 +95,16 @@ def _a_star(
 
 
 @kernel
-def _toll(room: float, fits: float, turns: float) -> float:
-    snug = max(1 - (room - turns) / COMFORT, 0.0)
-    return 1 + SNUG_COST * snug * snug + SQUEEZE_COST * max((turns - room) / (turns - fits), 0.0)
+def _tolls(clearance: Floats, fits: float, turns: float, previous: Floats) -> Floats:
+    """The cost of crossing each cell; 1 at best."""
+    factors = np.full(clearance.shape, CHANGE_COST if len(previous) else 1.0)
+    for x, y in previous:
+        column, row = max(int(x), FAMILIAR), max(int(y), FAMILIAR)
+        factors[row - FAMILIAR : row + FAMILIAR + 1, column - FAMILIAR : column + FAMILIAR + 1] = 1.0
+    snug = np.maximum(1 - (clearance - turns) / COMFORT, 0.0)
+    return factors * (
+        1 + SNUG_COST * snug * snug + SQUEEZE_COST * np.maximum((turns - clearance) / (turns - fits), 0.0)
+    )
 
 
 @kernel

@@ -13,7 +13,7 @@ from agv_nav.safety import MARGIN
 
 LOOKAHEAD_TIME = 0.4  # s of travel, on top of the robot's radius
 LOOKAHEADS = (1.0, 0.7, 0.45, 0.25)  # shares of that to try: a nearer target cuts corners less
-MARGINS = (3 * MARGIN, 1.25 * MARGIN)  # m; an arc with room to spare is preferred
+ROOMY, TIGHT = 3 * MARGIN, 1.25 * MARGIN  # m round the body
 SWERVE = 0.3  # of the lookahead: how far aside avoidance can put the target
 PIVOT_ABOVE = 1.0  # rad off the target, at which the robot turns on the spot
 PIVOT_UNTIL = 0.35  # rad
@@ -45,11 +45,11 @@ class Pursuit:
         return Twist(speed, curvature * reached)
 
     def _clear_arc(self, path: Floats, along: Floats, lookahead: float, swerve: float, points: Floats) -> float | None:
-        """The curvature of the first arc to a point on the path that the body can sweep."""
-        for margin in MARGINS:
+        """The curvature of the first arc to a point on the path that the body can sweep, with room if possible."""
+        for margin, aside in ((ROOMY, swerve * SWERVE), (ROOMY, 0.0), (TIGHT, 0.0)):
             for share in LOOKAHEADS:
                 x, y = _point_at(path, along, share * lookahead)
-                y += swerve * SWERVE * min(share * lookahead, max(along[-1] - lookahead, 0.0))
+                y += aside * min(share * lookahead, max(along[-1] - lookahead, 0.0))
                 distance = max(math.hypot(x, y), 1e-3)
                 curvature = 2 * y / distance**2
                 if x > 0 and self._is_clear(points, Twist(1.0, curvature), margin, distance):
