@@ -18,7 +18,8 @@ from agv_nav.mcl.settings import MonteCarloSettings
 
 FEWEST_RETURNS = 10  # a scan with fewer says nothing
 JITTER = np.diag([1e-6, 1e-6, 1e-7])  # keeps a covariance invertible, and a standing robot's estimate alive
-JUMP_FACTOR = 3.0  # by which a pose close by must fit better, to overrule odometry: a moved rack fits a little better
+SAME_MODE = 0.05  # m or rad between the particles' mean and the estimate
+BEYOND_DOUBT = 0.98  # agreement
 SLOW_DROP = 0.35  # in agreement since the last search, which starts another
 LOST_SPREAD = 0.5  # m of uncertainty at which the pose is no use, however well the scan fits
 
@@ -47,6 +48,7 @@ class MonteCarlo:
         self._to_map = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
         self._odometry: Pose | None = None  # at the latest scan
         self._peak = 0.0  # of the agreement since the last search
+        self._to_beat = BEYOND_DOUBT  # the agreement with which a search overrules odometry
         self._poor_since = math.inf  # the stamp since which scans have disagreed with the map
         self._trust = _Trust.LOST if start is None else _Trust.UNCHECKED
         self._has_pose = start is not None
@@ -98,18 +100,25 @@ class MonteCarlo:
         return travel, travel, self._settings.turn_noise**2 * (turn + distance / 2)
 
     def _correct(self, points: Floats, mount: Pose) -> None:
+        """Match the scan from where odometry leads. If the particles favour another pose, weigh the two."""
         settings, moved = self._settings, self._unapplied
+        spread = math.sqrt(self._covariance[0, 0])
+        self._pose, self._covariance = self._match(points, np.array(self._pose), self._covariance, spread)
         due = math.hypot(moved.x, moved.y) > settings.update_distance or abs(moved.yaw) > settings.update_angle
         if not due and not self._fresh:
-            self._pose, self._covariance = self._match(points, np.array(self._pose), self._covariance, 0.0)
             return
-        pose, covariance = self._match(points, *self._filter(thinned(points, settings.beams)), TRACKING_BLUR)
-        if math.dist(pose.point, self._pose.point) ** 2 > 2 * (self._covariance[0, 0] + self._covariance[1, 1]):
-            steady = self._match(points, np.array(self._pose), self._covariance, 0.0)
-            if not outdoes(self._check.at(pose, mount, points), self._check.at(steady[0], mount, points), JUMP_FACTOR):
-                self._particles += steady[0].x - pose.x, steady[0].y - pose.y, wrap(steady[0].yaw - pose.yaw)
-                pose, covariance = steady
-        self._pose, self._covariance = pose, covariance
+        mean, covariance = self._filter(thinned(points, settings.beams))
+        offset = self._pose.x - mean[0], self._pose.y - mean[1], wrap(self._pose.yaw - mean[2])
+        if max(map(abs, offset)) < SAME_MODE:
+            return
+        rival, covariance = self._match(points, mean, covariance, TRACKING_BLUR)
+        ours, theirs = self._check.at(self._pose, mount, points), self._check.at(rival, mount, points)
+        # Slip spoils the fit at a stroke. A rack that has moved spoils it little by little, and must not drag the pose.
+        slipped = ours < self.agreement - settings.sudden_drop
+        if (slipped or theirs >= BEYOND_DOUBT) and outdoes(theirs, ours, 1.0):
+            self._pose, self._covariance = rival, covariance
+        else:
+            self._particles += offset
 
     def _match(self, points: Floats, prior: Floats, covariance: Floats, tolerance: float) -> tuple[Pose, Floats]:
         pose, covariance = refine(self._field.distances, self._field.resolution, points, prior, covariance, tolerance)
@@ -139,8 +148,10 @@ class MonteCarlo:
             self._trust = _Trust.LOST
         if self._search is None:
             self._peak = max(self._peak, self.agreement)
-            if poor or self.agreement < max(before - settings.sudden_drop, self._peak - SLOW_DROP):
+            sudden = self.agreement < before - settings.sudden_drop
+            if poor or sudden or self.agreement < self._peak - SLOW_DROP:
                 self._search, self._peak = self._new_search(), 0.0
+                self._to_beat = max(before - settings.sudden_drop, settings.found_above) if sudden else BEYOND_DOUBT
             else:
                 self._trust = _Trust.TRACKING
 
@@ -151,10 +162,8 @@ class MonteCarlo:
                 self._trust, self._search, self._has_pose, self._poor_since = _Trust.TRACKING, None, True, math.inf
             return
         best = search.places[0]
-        near = same_place(best.pose, self._pose)
-        factor = JUMP_FACTOR if near else RIVAL_FACTOR
-        if best.agreement >= self._settings.found_above and outdoes(best.agreement, self.agreement, factor):
-            if near:
+        if best.agreement >= self._to_beat and outdoes(best.agreement, self.agreement, RIVAL_FACTOR):
+            if same_place(best.pose, self._pose):
                 self._scatter(best.pose)  # the wheels slipped
             else:
                 self._trust = _Trust.LOST
