@@ -15,9 +15,11 @@ from agv_core.geometry import Pose
 from agv_core.sensors import Scan
 from agv_fleet.logs.frames import Frames, frame_name, is_level, mounted, planar
 from agv_fleet.logs.log import MAX_BEAMS, Allowance, Log, Reading, Topics
+from agv_nav.slam.sweep import straightened
 
 SCAN, ODOMETRY = "sensor_msgs/msg/LaserScan", "nav_msgs/msg/Odometry"
 TRANSFORMS = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
+MAX_SWEEP = 1.0  # s. A scan that claims to take longer is mistaken.
 MAX_SKEW = 0.5  # s. Topics whose stamps trail their recording by more than this apart are on different clocks.
 
 
@@ -26,6 +28,7 @@ class Message(NamedTuple):
     stamp: float
     frame: str  # the scanner's, or the one that odometry tracks
     content: Any  # a scan or a pose
+    duration: float = 0.0  # of a scan's sweep
 
 
 class Contents:
@@ -57,7 +60,10 @@ class Contents:
             limits = max(0.0, float(message.range_min)), float(message.range_max)
             scan = Scan(_seconds(message), message.ranges.astype(float), *sweep, *limits, scanner=topic)
             self._allowance.spend(scan, topic)
-            self.scans[topic].append(Message(recorded, scan.stamp, frame_name(message.header.frame_id), scan))
+            frame, duration = frame_name(message.header.frame_id), abs(message.time_increment) * len(scan.ranges)
+            self.scans[topic].append(
+                Message(recorded, scan.stamp, frame, scan, duration if duration < MAX_SWEEP else 0)
+            )
 
     def _add_pose(self, topic: str, recorded: float, message: Any, pose: Pose) -> None:
         if all(map(math.isfinite, pose)):
@@ -137,10 +143,11 @@ def _scan_readings(contents: Contents, topic: str, odometry: list[Message]) -> l
         raise InputError(f"{topic} is not a level scanner; choose the others with --scan-topic")
     skew = _delay(messages) - _delay(odometry)
     times = [message.stamp + (skew if abs(skew) > MAX_SKEW else 0.0) for message in messages]
-    return [
-        (time, Reading(message.stamp, pose, mounted(message.content, mount)))
-        for time, pose, message in zip(times, _interpolated(odometry, times), messages, strict=True)
-    ]
+    poses = _interpolated(odometry, times)
+    ends = _interpolated(odometry, [time + message.duration for time, message in zip(times, messages, strict=True)])
+    sightings = [(pose, mounted(message.content, mount)) for pose, message in zip(poses, messages, strict=True)]
+    scans = straightened(sightings, [end.yaw - pose.yaw for pose, end in zip(poses, ends, strict=True)])
+    return [(time, Reading(scan.stamp, pose, scan)) for time, pose, scan in zip(times, poses, scans, strict=True)]
 
 
 def _interpolated(odometry: list[Message], times: list[float]) -> list[Pose]:

@@ -11,23 +11,21 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from agv_core.geometry import Floats, Pose
-from agv_core.grid import FREE, OccupancyGrid
+from agv_core.grid import FREE
 from agv_nav.slam import occupancy, submaps
 from agv_nav.slam.filter import Keyframe
 from agv_nav.slam.matching import match, stiffness_of
 from agv_nav.slam.posegraph import GROUND, Edge, adjust, strain
 from agv_nav.slam.poses import relative
-from agv_nav.slam.surfels import Surfels
 from agv_nav.slam.tracker import SUBMAP_KEYFRAMES
 from agv_nav.slam.views import View
 from agv_nav.slam.voting import align
 
 REACH = 6.0  # m between two keyframes, at most, for their submaps to be compared
 SHORTEST_LOOP = 4 * SUBMAP_KEYFRAMES
-DRIFT = (0.02, 0.005)  # m and rad from one keyframe to the next
+DRIFT = (0.05, 0.005)  # m and rad from one keyframe to the next. Along a bare corridor there are only the wheels.
 MATCH_SPREAD = (0.1, 0.02)  # m and rad, of a match between submaps
 AGREED = (0.2, 0.03)  # m and rad by which it may differ from the path, and be left to refinement
-COARSE = 0.2  # m a cell of the grid that shows contradictions
 CONTRADICTION = 0.1  # the share of a submap that must lie where the other saw free floor
 MAX_STRAIN = 25.0  # squared standard deviations
 
@@ -61,17 +59,12 @@ def _close(
     if math.dist(found.point, believed.point) < AGREED[0] and abs(found.yaw - believed.yaw) < AGREED[1]:
         return path
     members = submaps.members(keyframes, path, earlier)
-    floor = occupancy.draw([View(Pose(*pose), it.outline) for pose, it in members if it.outline is not None], COARSE)
-    if _on_free_floor(floor, believed, surfels) < _on_free_floor(floor, found, surfels) + CONTRADICTION:
+    points = surfels[:, :2].astype(float)
+    floor = occupancy.sketch([View(Pose(*pose), it.outline) for pose, it in members if it.outline is not None])
+    before, after = (np.mean(occupancy.under(floor, at.transform(points)) == FREE) for at in (believed, found))
+    if before < after + CONTRADICTION:
         return None
     return _bend(path, settled, Edge(earlier, later, found, np.diag(stiffness_of(MATCH_SPREAD))))
-
-
-def _on_free_floor(grid: OccupancyGrid, pose: Pose, surfels: Surfels) -> float:
-    points = grid.origin.relative(pose).transform(surfels[:, :2].astype(float))
-    # What lies off the grid is clipped to its border, which is unknown.
-    rows, columns = (points[:, ::-1] / grid.resolution).astype(int).clip(0, np.array(grid.cells.shape) - 1).T
-    return float(np.mean(grid.cells[rows, columns] == FREE))
 
 
 def _bend(path: Floats, settled: list[tuple[int, int]], closure: Edge) -> Floats | None:

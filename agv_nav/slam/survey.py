@@ -9,8 +9,10 @@ import numpy as np
 
 from agv_core.errors import InputError
 from agv_core.geometry import Floats, Pose
+from agv_core.grid import FREE, UNKNOWN
 from agv_core.sensors import Scan
-from agv_nav.slam.filter import ParticleSlam
+from agv_nav.slam import occupancy
+from agv_nav.slam.filter import Keyframe, ParticleSlam
 from agv_nav.slam.maps import SurfelMaps
 from agv_nav.slam.matching import match, search
 from agv_nav.slam.poses import bridge, compose
@@ -22,6 +24,7 @@ from agv_nav.slam.views import View, outline_of
 MAX_SPAN = 350.0  # m that a path may cover along either axis
 START_SPREAD = (1.0, 0.5)  # m and rad by which a start on a known map may be off
 START_FIT = 0.6  # the share of the first scan that must then lie on that map
+MAX_CONTRADICTION = 0.15  # the share of all later returns on its known cells that may lie on its free floor
 
 
 class Findings(NamedTuple):
@@ -53,7 +56,18 @@ class Survey:
             raise InputError("no scan has enough returns to map")
         numbers = np.array([keyframe.scan_number for keyframe in keyframes])
         refined = refine(keyframes, path, tracked[numbers], SurfelMaps.of_views(self._known))
-        return Findings(bridge(tracked, numbers, path), bridge(tracked, numbers, refined), self._slam.views(refined))
+        views = self._slam.views(refined)
+        if self._known and _contradicts(self._known, keyframes, refined):
+            raise InputError("the scans contradict the saved map; say where the first was taken with --start")
+        return Findings(bridge(tracked, numbers, path), bridge(tracked, numbers, refined), views)
+
+
+def _contradicts(known: Sequence[View], keyframes: Sequence[Keyframe], path: Floats) -> bool:
+    """One corner looks much like another. A start at the wrong one shows in the walls that it puts on open floor."""
+    grid = occupancy.sketch(known)
+    seen = [Pose(*pose).transform(it.surfels[:, :2].astype(float)) for pose, it in zip(path, keyframes, strict=True)]
+    cells = occupancy.under(grid, np.vstack(seen))
+    return bool(np.sum(cells == FREE) > MAX_CONTRADICTION * np.sum(cells != UNKNOWN))
 
 
 def find_start(known: Sequence[View], guess: Pose, scan: Scan, settings: SlamSettings) -> Pose | None:
