@@ -95,14 +95,16 @@ def _read_contents(path: Path) -> Contents:
         raise
     except Exception as error:  # each storage format, and each compression under it, has errors of its own
         if not count:
-            advice = "If its recording was cut short, repair it with `rosbag reindex` or `mcap recover`"
+            advice = "If it was cut short, repair it with `rosbag reindex`, `mcap recover` or SQLite's `.recover`"
             raise InputError(f"not a readable bag: {str(error).rstrip('.')}. {advice}", path) from None
         contents.warnings.append(f"the bag breaks off after {count} messages ({error})")
     return contents
 
 
 def _messages(path: Path) -> Iterator[tuple[str, str, float, Any]]:
-    with AnyReader([path], default_typestore=get_typestore(Stores.LATEST)) as bag:
+    # A ROS 2 recorder that was killed leaves its files without the metadata that lists them.
+    unlisted = [] if (path / "metadata.yaml").exists() else sorted([*path.glob("*.db3"), *path.glob("*.mcap")])
+    with AnyReader(unlisted or [path], default_typestore=get_typestore(Stores.LATEST)) as bag:
         if wanted := [topic for topic in bag.connections if topic.msgtype in (SCAN, ODOMETRY, *TRANSFORMS)]:
             for topic, nanoseconds, raw in bag.messages(wanted):
                 yield topic.topic, topic.msgtype, nanoseconds / 1e9, bag.deserialize(raw, topic.msgtype)

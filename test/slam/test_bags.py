@@ -1,3 +1,5 @@
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -108,6 +110,16 @@ def test_a_tilted_scanner_is_refused(tmp_path):
     record(tmp_path / "bag", roll=1.0)
     with pytest.raises(InputError, match="/scan is not a level scanner"):
         read_log(tmp_path / "bag")
+
+
+def test_a_recording_that_broke_off_gives_what_came_before(tmp_path):
+    record(tmp_path / "bag")
+    (tmp_path / "bag/metadata.yaml").unlink()
+    with closing(sqlite3.connect(tmp_path / "bag/bag.db3")) as database, database:
+        database.execute("UPDATE messages SET data = substr(data, 1, 10) WHERE timestamp > 5.05e9")
+    log = read_log(tmp_path / "bag")
+    assert len(log.sightings) == 50
+    assert "breaks off after 202 messages" in log.warnings[0]
 
 
 def test_a_bag_without_its_index_says_how_to_repair_it(tmp_path):

@@ -110,15 +110,6 @@ def test_resuming_elsewhere_needs_a_rough_start(run, write, tmp_path):
     assert misses(rows[:, 1:], moments[130:170]).max() < 0.05
 
 
-def test_resuming_at_a_corner_that_only_looks_right_leaves_the_map_untouched(run, write, tmp_path):
-    moments = lap(FRONT_LIDAR)
-    run("map", write(carmen(moments)), *FROM_START)
-    saved = (tmp_path / "out/state.npz").read_bytes()
-    with pytest.raises(InputError, match="contradict the saved map"):
-        run("map", write(carmen(moments[200:])), "--resume", tmp_path / "out", "--start", 9.6, 2, 0)
-    assert (tmp_path / "out/state.npz").read_bytes() == saved
-
-
 @pytest.mark.parametrize(
     ("change", "message"),
     [({"version": 2}, "version 2"), ({"sizes": [1]}, "do not fit"), ({"end": [np.nan, 0, 0]}, "out of range")],

@@ -135,6 +135,14 @@ def test_a_blind_robot_follows_its_odometry_and_has_no_map():
         survey(blind)
 
 
+def test_scans_that_contradict_a_known_map_are_refused():
+    run = Survey(Pose(13.0, 8.0, 1.0), np.random.default_rng(1), known=survey(lap()[::2]).views)
+    for _, odometry, scan in lap()[:40]:
+        run.add(odometry, scan)
+    with pytest.raises(InputError, match="contradict the saved map"):
+        run.finish()
+
+
 def test_a_path_past_the_limit_is_refused():
     run, blind = Survey(Pose(), np.random.default_rng(1)), replace(lap()[0].scan, ranges=np.empty(0))
     with pytest.raises(InputError, match="limit of 350 m"):
