@@ -52,7 +52,7 @@ setup(
         "pillow>=10.2",
         "pyyaml>=6.0",
         "rich>=13.7",
-        "rosbags>=0.10",  # but for this one, which only reading a bag imports
+        "rosbags>=0.11",  # but for this one, which only reading a bag imports
         "scipy>=1.11",
         "shapely>=2.0",
     ],
@@ -61,7 +61,7 @@ setup(
         "jazzy": ros_wheels(
             "jazzy", "python-cmake-module", *(f"ament-cmake-{name}" for name in ("ros", "gmock", "gtest", "pytest"))
         ),
-        "dev": ["hypothesis", "import-linter", "mypy", "pytest", "pytest-xdist", "ruff", "types-PyYAML"],
+        "dev": ["hypothesis", "import-linter", "mypy", "playwright", "pytest", "pytest-xdist", "ruff", "types-PyYAML"],
     },
     entry_points={"console_scripts": ["agv = agv_fleet.cli.main:main"]},
     zip_safe=False,

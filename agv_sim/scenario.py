@@ -3,12 +3,14 @@
 import math
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from agv_core.geometry import Point, Pose
 from agv_core.order import Order
 from agv_core.site import Site
 from agv_core.vehicle import Vehicle
+from agv_swarm.roadmap import Roadmap, compile_roadmap
 
 
 class Sensing(StrEnum):
@@ -52,6 +54,10 @@ class Scenario:
     relays: dict[str, Point] = field(default_factory=dict)
     people: int = 0
     faults: tuple[Fault, ...] = ()
+
+    @cached_property
+    def roadmap(self) -> Roadmap:
+        return compile_roadmap(self.site, self.vehicle)
 
     def starting_poses(self) -> dict[str, Pose]:
         return {name: self.site.starting_pose(station) for name, station in self.robots.items()}

@@ -43,7 +43,7 @@ def read_scenario(file: Path) -> Scenario:
         raise relays[name].error(f"{name!r} is also a robot's name")
     radio = fields["radio"].fields((), RADIO_LIMITS) if "radio" in fields else {}
     faults = fields["faults"].items(MAX_FAULTS) if "faults" in fields else []
-    return Scenario(
+    scenario = Scenario(
         site=site,
         vehicle=vehicle,
         robots=robots,
@@ -55,6 +55,8 @@ def read_scenario(file: Path) -> Scenario:
         people=fields["people"].count(MAX_PEOPLE) if "people" in fields else 0,
         faults=tuple(_fault(value, robots | relays) for value in faults),
     )
+    _ = scenario.roadmap  # refuses a vehicle that does not fit the site
+    return scenario
 
 
 def read_orders(file: Path, site: Site) -> tuple[Release, ...]:

@@ -15,7 +15,6 @@ from agv_sim.report import Report, Scorer
 from agv_sim.scenario import Fault, Release, Scenario
 from agv_sim.trace import Trace
 from agv_swarm.orders.entry import Stage
-from agv_swarm.roadmap import compile_roadmap
 
 TICK = 0.1  # s
 TICKS_A_ROLL_CALL = 10  # between looks at one peer's order book
@@ -26,7 +25,7 @@ class Simulation:
     def __init__(self, scenario: Scenario, seed: int = 0, trace: Trace | None = None) -> None:
         site = scenario.site
         self.scenario = scenario
-        self.roadmap = compile_roadmap(site, scenario.vehicle)
+        self.roadmap = scenario.roadmap
         self._rng = Random(seed)
         self.floor = Floor(site.grid, scenario.vehicle, scenario.starting_poses(), np.random.default_rng(abs(seed)))
         self.floor.add_people(scenario.people, [(site.nodes[lane.start], site.nodes[lane.end]) for lane in site.lanes])

@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
 
@@ -41,7 +42,7 @@ class Row:
 
 
 def read_table(file: Path, columns: Sequence[str]) -> list[Row]:
-    """The rows under a header that names exactly these columns, in any order and letter case."""
+    """The rows under a header that names these columns, in any order and letter case, among any of the user's own."""
     text = read_text(file)
 
     def fit(candidate: tuple[str, int, list[str]]) -> int:
@@ -77,10 +78,11 @@ def _rows(text: str, delimiter: str, file: Path, strict: bool = False) -> Iterat
 
 
 def _check_header(row: Row, header: Sequence[str], columns: Sequence[str]) -> None:
-    for name in filter(None, header):
-        if name not in columns:
-            raise row.error(unknown("column", name, columns))
-        if header.count(name) > 1:
-            raise row.error(f"column {name!r} is given twice")
-    if missing := [column for column in columns if column not in header]:
+    missing = [column for column in columns if column not in header]
+    for name in header:
+        if name not in columns and get_close_matches(name[:80], missing):
+            raise row.error(unknown("column", name, missing))
+    if missing:
         raise row.error(f"missing column {missing[0]!r}")
+    if repeated := [column for column in columns if header.count(column) > 1]:
+        raise row.error(f"column {repeated[0]!r} is given twice")

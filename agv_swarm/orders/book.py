@@ -12,7 +12,7 @@ from agv_comms.mesh import Mesh
 from agv_comms.records import Record, Records
 from agv_comms.store import Store
 from agv_comms.wire import pack, unpack
-from agv_comms.witnesses import PRESENT_FOR, choose_witnesses, is_majority
+from agv_comms.witnesses import PRESENT_FOR, WITNESSES, choose_witnesses, is_majority
 from agv_core.errors import InputError
 from agv_core.order import Order
 from agv_swarm.orders.entry import PREFIX, Entry, Stage
@@ -102,14 +102,14 @@ class OrderBook:
 
     def _review(self, now: float, entry: Entry) -> None:
         if entry.robot is None:
-            self._replace_silent_witnesses(now, entry)
+            self._make_up_witnesses(now, entry)
         elif self._silence(now, entry.robot) > ATTENTION_AFTER and choose_witnesses(self._mesh, now, entry.order.id):
             # A peer that could not even find witnesses is the one that is cut off.
             self.advance(entry.order.id, Stage.ATTENTION, "its robot has gone silent")
 
-    def _replace_silent_witnesses(self, now: float, entry: Entry) -> None:
+    def _make_up_witnesses(self, now: float, entry: Entry) -> None:
         remaining = [peer for peer in entry.witnesses if self._silence(now, peer) < REPLACE_WITNESS_AFTER]
-        if len(remaining) < len(entry.witnesses) and remaining[:1] == [self._mesh.identity.id]:
+        if len(remaining) < WITNESSES and remaining[:1] == [self._mesh.identity.id]:
             witnesses = choose_witnesses(self._mesh, now, entry.order.id)
             if witnesses and witnesses != entry.witnesses and self.can_be_decided(now, entry):
                 self._propose(entry, Decision(Outcome.REOPEN, witnesses=witnesses))

@@ -12,14 +12,15 @@ RESTING = PARKING + 1
 
 
 class Priority(NamedTuple):
-    """The least goes first."""
+    """The least goes first. No two robots ever have the same, or both could be granted one move."""
 
     age: int
     owner: int  # the robot whose age it is
     pushes: int = 0  # minus the number of pushes that passed it on, so that the pushed go before their pushers
+    heir: int = 0  # the robot that it was last passed to
 
-    def passed_on(self) -> "Priority":
-        return self._replace(pushes=self.pushes - 1)
+    def passed_to(self, robot: int) -> "Priority":
+        return self._replace(pushes=self.pushes - 1, heir=robot)
 
 
 class Intent(NamedTuple):

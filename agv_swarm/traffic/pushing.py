@@ -39,7 +39,7 @@ def strongest_push(robot: int, priority: Priority, others: Others) -> Push | Non
     if not pushing:
         return None
     pusher = min(pushing, key=lambda other: other.intent.priority)
-    return push_by((*pusher.intent.pushers, pusher.id), pusher.intent.priority.passed_on(), others)
+    return push_by((*pusher.intent.pushers, pusher.id), pusher.intent.priority.passed_to(robot), others)
 
 
 def push_by(pushers: tuple[int, ...], priority: Priority, others: Others) -> Push:

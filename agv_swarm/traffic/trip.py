@@ -13,6 +13,7 @@ from agv_swarm.traffic.track import Track
 REPLAN_PERIOD = 1.0  # s
 BLOCKING_LIMIT = 4.0  # s for which a robot may keep an older one waiting while it gives way itself
 ERRAND_LIMIT = 20.0  # s with no move granted, after which an errand is thought through again
+MOST_SETBACKS = 3  # times that a robot is pushed back by those it cornered, before it lets the next oldest try
 
 
 class Goal(NamedTuple):
@@ -36,10 +37,11 @@ class Trip:
         self._goal: Goal | None = None
         self._replan_at = self._search_refuge_at = self._errand_ends_at = -math.inf
         self._giving_way_since = math.inf
+        self._setbacks = 0
 
     def plan(self, now: float, goal: Goal | None) -> None:
         self._set_goal(goal)
-        if self.errand and (not self.route or self._is_thwarted(now, self.errand)):
+        if self.errand and (not self.route or self._is_thwarted(now, self.errand) or self._is_needless(self.errand)):
             self.abandon_route()
         if not self.errand and now >= self._replan_at:
             self._replan(now)
@@ -50,7 +52,8 @@ class Trip:
             self.errand = self.errand._replace(priority=push.priority, pushers=push.pushers)
         self.is_in_the_way = bool(self.errand or (push and self._track.frontier in push.swept))
         source = self.errand or push
-        self.priority, self.pushers = (source.priority, source.pushers) if source else (self._own_priority, ())
+        self.pushers = source.pushers if source else ()
+        self.priority = source.priority if source and self.is_in_the_way else self._own_priority
 
     def take(self, count: int) -> Route:
         """Hand over the first moves of the route, now that they are granted."""
@@ -69,11 +72,14 @@ class Trip:
         if goal != self._goal:
             self._goal, self._replan_at = goal, -math.inf
             if goal and goal.is_work:
-                self._others.latest_age += 1
-                self._own_priority = Priority(self._others.latest_age, self._robot)
+                self._become_youngest()
         if not (goal and goal.is_work):
             is_resting = goal is None or goal.stop == self._track.frontier
             self._own_priority = Priority(RESTING if is_resting else PARKING, self._robot)
+
+    def _become_youngest(self) -> None:
+        self._others.latest_age += 1
+        self._own_priority, self._setbacks = Priority(self._others.latest_age, self._robot), 0
 
     def _replan(self, now: float) -> None:
         route: Route | None = ()
@@ -85,6 +91,13 @@ class Trip:
         self._errand_ends_at = min(self._errand_ends_at, now + ERRAND_LIMIT)
         blocked = push_by(errand.pushers, errand.priority, self._others).blocked
         return now >= self._errand_ends_at or not blocked.isdisjoint(self.route)
+
+    def _is_needless(self, errand: Errand) -> bool:
+        """Whether the robot that pushed has since turned to something else."""
+        pusher = self._others.present.get(errand.pushers[-1]) if errand.pushers else None
+        if pusher is None or pusher.intent.priority[:2] == errand.priority[:2]:
+            return False
+        return self._track.frontier not in pusher.path.swept
 
     def _is_out_of_the_way(self, now: float, push: Push) -> bool:
         """Whether the robot is clear of its pushers, or soon will be as things stand."""
@@ -104,5 +117,8 @@ class Trip:
             errand = break_out(now, self._roadmap, self._router, self._track.frontier, push)
         if errand:
             self.errand, self.route, self._errand_ends_at = errand, errand.route, math.inf
+            self._setbacks += push.priority.owner == self._robot
+            if self._setbacks > MOST_SETBACKS and self._own_priority.age < PARKING:
+                self._become_youngest()
         else:
             self._search_refuge_at = now + REPLAN_PERIOD

@@ -1,0 +1,96 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agv_comms.frames import Frame, Message, Reason, seal
+from agv_comms.store import Store
+from agv_comms.wire import pack
+from agv_core.errors import InputError
+
+from support.network import KEY, Network
+
+GREETING = 99
+
+
+def listen(network):
+    heard = {name: [] for name in network.peers}
+    for name, peer in network.peers.items():
+        peer.mesh.subscribe(GREETING, str, lambda now, origin, text, inbox=heard[name]: inbox.append(text))
+    return heard
+
+
+def is_live(network, name, other):
+    return network[name].mesh.neighbours.is_live(network[other].identity.id)
+
+
+def test_a_flood_crosses_many_hops_once_and_a_plain_message_only_one():
+    network = Network("abcdef")
+    network.line_up()
+    heard = listen(network)
+    network.run(2)
+    network["a"].mesh.flood(GREETING, "far")
+    network["a"].mesh.send(GREETING, "near")
+    network.run(2)
+    assert heard == {"a": [], "b": ["far", "near"], "c": ["far"], "d": ["far"], "e": ["far"], "f": ["far"]}
+
+
+def test_nobody_repeats_what_everyone_has_heard():
+    network = Network("abcdef")
+    network.run(2)
+    network["a"].mesh.flood(GREETING, "only once")
+    network.run(2)
+    assert [sender for sender, frame in network.sent if b"only once" in frame] == ["a"]
+
+
+def test_a_link_is_live_only_while_it_works_both_ways():
+    network = Network("ab")
+    network.run(2)
+    assert (is_live(network, "a", "b"), is_live(network, "b", "a")) == (True, True)
+    network.links.remove(("a", "b"))
+    network.run(4)
+    assert (is_live(network, "a", "b"), is_live(network, "b", "a")) == (False, False)
+
+
+def test_a_recording_is_dropped_and_a_restarted_peer_is_not():
+    network = Network("ab")
+    heard = listen(network)
+    network["a"].mesh.send(GREETING, "first")
+    network.run(1)
+    recording = [frame for sender, frame in network.sent if sender == "a"]
+    network.start("a")
+    network["a"].mesh.send(GREETING, "second")
+    network.run(1)
+    for frame in recording:
+        network["b"].receive(network.now, frame)
+    assert heard["b"] == ["first", "second"]
+    assert network["b"].mesh.dropped == {Reason.REPLAYED: len(recording)}
+
+
+def test_a_restart_keeps_a_peers_identity_and_a_wiped_disk_does_not():
+    network = Network("a")
+    network.tick()
+    first = network["a"].identity
+    network.start("a")
+    assert network["a"].identity == first._replace(boot=2)
+    network.disks["a"] = {}
+    network.start("a")
+    assert network["a"].identity.id != first.id
+
+
+def test_a_store_from_a_newer_release_is_refused():
+    with pytest.raises(InputError, match="newer release"):
+        Store({"format": pack(2)})
+
+
+values = st.recursive(
+    st.none() | st.integers(-5, 2**62) | st.text(max_size=8) | st.binary(max_size=8), st.lists, max_leaves=12
+)
+
+
+@given(st.lists(st.tuples(st.integers(0, 20), values), max_size=4))
+def test_nonsense_behind_a_valid_key_changes_no_order_and_raises_nothing(messages):
+    network = Network("a")
+    for serial, (topic, value) in enumerate(messages, start=1):
+        network["a"].receive(0.0, seal(Frame(5, serial, (Message(topic, pack(value)),)), KEY))
+    network.run(1)
+    assert not network["a"].orders.entries

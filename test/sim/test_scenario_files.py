@@ -1,0 +1,53 @@
+from dataclasses import replace
+
+import pytest
+
+from agv_core.errors import InputError
+from agv_sim.scenario import Fault
+from agv_sim.scenario_files import read_scenario, write_scenario
+from agv_sim.warehouse import generate_warehouse
+
+SCENARIO = replace(
+    generate_warehouse(robots=2, orders=3),
+    relays={"no": (1.0, 2.0)},
+    people=2,
+    faults=(Fault(5.0, 9.0, power_off=("no",)), Fault(7.0, obstacle=(1.0, 2.0, 0.3))),
+)
+
+
+def test_a_written_scenario_reads_back_the_same(tmp_path):
+    read = read_scenario(write_scenario(SCENARIO, tmp_path))
+    assert replace(read, site=SCENARIO.site) == SCENARIO
+    assert (read.site.nodes, read.site.lanes) == (SCENARIO.site.nodes, SCENARIO.site.lanes)
+    assert read.site.stations == SCENARIO.site.stations
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "message"),
+    [
+        ("scenario.yaml", "duration", "durration", r"line 4: unknown key 'durration'; did you mean 'duration'\?"),
+        ("scenario.yaml", "site.yaml", "gone.yaml", r"line 2, site: there is no file .*gone\.yaml"),
+        ("scenario.yaml", "format: 1", "format: 2", "upgrade agv_fleet"),
+        ("scenario.yaml", "sensing: lidar", "sensing: [", "line .*: not valid YAML"),
+        ("scenario.yaml", "people: 2", "people: " + "[" * 30, "nested more than 20 deep"),
+        ("scenario.yaml", "loss: 0.1", "loss: 10", r"radio\.loss: must be from 0 to 1, not 10"),
+        ("scenario.yaml", "length: 0.8", "length: long", r"vehicle\.length: expected a number, found 'long'"),
+        ("scenario.yaml", "park_2", "park_1", r"robots\.agv_2: starts too close to 'agv_1'"),
+        ("scenario.yaml", "agv_2:", "agv_1:", "'agv_1' is given twice"),
+        ("scenario.yaml", "['no']", "[agv_7]", r"faults\[0\]\.power_off\[0\]: unknown peer 'agv_7'"),
+        ("scenario.yaml", "  radius: 0.3\n", "", r"faults\[1\]: 'obstacle' and 'radius' go together"),
+        ("site.yaml", "{from: n0, to: n1,", "{from: n0, to: m1,", r"lanes\[0\]\.to: unknown node 'm1'"),
+        ("site.yaml", "kind: parking", "kind: parkng", r"did you mean 'parking'\?"),
+        ("site_map.yaml", "resolution: 0.05", "resolution: 0", "resolution: must be from"),
+        ("orders.csv", "order_002", "order_001", "line 3: 'order_001' is also the id on line 2"),
+        ("orders.csv", "dock_", "Dock_", r"line 2: unknown station 'Dock_.'; did you mean 'dock_.'\?"),
+        ("orders.csv", "dock_", "park_", "line 2: 'park_.' is a parking station"),
+    ],
+)
+def test_a_mistake_is_reported_with_its_file_place_and_cause(tmp_path, name, old, new, message):
+    scenario, file = write_scenario(SCENARIO, tmp_path), tmp_path / name
+    assert old in file.read_text()
+    file.write_text(file.read_text().replace(old, new))
+    with pytest.raises(InputError, match=message) as caught:
+        read_scenario(scenario)
+    assert str(caught.value).startswith(str(file))
