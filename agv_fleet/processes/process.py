@@ -14,7 +14,7 @@ ON_THIS_HOST = {
     "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
     "OPENBLAS_NUM_THREADS": "1",  # the matrices are tiny, and idle BLAS threads spin
 }
-NAMESPACE = re.compile(r"(/[A-Za-z_][A-Za-z0-9_]*)+|/")
+ROS_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 
 
 class Process(NamedTuple):
@@ -45,7 +45,7 @@ def node(module: str, namespace: str = "", params: Path | None = None, /, **para
 
 def ros_arguments(namespace: str) -> list[str]:
     """Each robot has a TF tree of its own, so all can use the frames' usual names."""
-    if not NAMESPACE.fullmatch(absolute := "/" + namespace.strip("/")):
+    if (name := namespace.strip("/")) and not ROS_NAME.fullmatch(name):
         raise InputError(f"{namespace!r} cannot be a ROS namespace: use letters, digits and _, with no digit first")
-    remaps = f"__ns:={absolute}", "/tf:=tf", "/tf_static:=tf_static"
+    remaps = f"__ns:=/{name}", "/tf:=tf", "/tf_static:=tf_static"
     return ["--ros-args", *(word for remap in remaps for word in ("--remap", remap))]

@@ -93,7 +93,7 @@ def velocity_command(node: Node, stamped: bool) -> Finding:
         fix = f"start the drive, or remap its input to {node.resolve_topic_name('cmd_vel')}"
         return Finding(Level.FAIL, "cmd_vel", "nothing takes it", fix)
     if not any(_match(STATE, drive.qos_profile) for drive in drives):
-        return Finding(Level.FAIL, "cmd_vel", "the drive's QoS does not match", "make it volatile, with no deadline")
+        return Finding(Level.FAIL, "cmd_vel", "the drive's QoS does not match", "make it volatile")
     return Finding(Level.OK, "cmd_vel", f"the drive takes {ours.__name__}")
 
 
@@ -133,7 +133,11 @@ def _why_silent(node: Node, topic: str, kind: type) -> tuple[str, str]:
 
 
 def _match(publisher: QoSProfile, subscriber: QoSProfile) -> bool:
-    return qos_check_compatible(publisher, subscriber)[0] != QoSCompatibility.ERROR
+    """In these two policies only: rclpy takes the endless deadline that discovery reports for a real one."""
+    offered, asked = (
+        QoSProfile(depth=1, reliability=qos.reliability, durability=qos.durability) for qos in (publisher, subscriber)
+    )
+    return qos_check_compatible(offered, asked)[0] != QoSCompatibility.ERROR
 
 
 def _type_name(kind: type) -> str:

@@ -27,7 +27,6 @@ from agv_sim.gazebo.topics import CLOCK, TO_ROS, Topic, read_topics
 from agv_sim.gazebo.world import WORLD
 
 CLOCK_PERIOD = 0.05  # s. Every node pays for every tick.
-REQUEST_TIMEOUT = 1000  # ms
 
 
 @dataclass(frozen=True)
@@ -119,7 +118,8 @@ class Bridge:
     def _run_until(self, limit: Clock) -> None:
         if messages.seconds(limit.clock) > self._told_time:  # Gazebo would take one more step
             control = WorldControl(run_to_sim_time={"sec": limit.clock.sec, "nsec": limit.clock.nanosec})
-            self._gazebo.request(f"/world/{WORLD}/control", control, WorldControl, Boolean, REQUEST_TIMEOUT)
+            # Waiting would hold the GIL, which Gazebo's thread needs before it can deliver the reply.
+            self._gazebo.request(f"/world/{WORLD}/control", control, WorldControl, Boolean, timeout=0)
 
 
 if __name__ == "__main__":

@@ -54,8 +54,10 @@ def read_twist(twist: geometry.Twist) -> Twist:
     return Twist(twist.linear.x, twist.angular.z)
 
 
-def read_odometry(message: nav.Odometry, stamp: float) -> Odometry:
-    return Odometry(stamp, read_pose(message.pose.pose), read_twist(message.twist.twist))
+def read_odometry(message: nav.Odometry, stamp: float, standstill: float) -> Odometry:
+    """The cores know a standstill by exact zeros, which filtered odometry never quite gives."""
+    rates = (0.0 if abs(rate) < standstill else rate for rate in read_twist(message.twist.twist))
+    return Odometry(stamp, read_pose(message.pose.pose), Twist(*rates))
 
 
 def read_imu(message: sensor.Imu, stamp: float, mount: Floats) -> Imu:

@@ -19,6 +19,7 @@ from agv_core.grid import OccupancyGrid
 from agv_core.order import MAX_NAME_BYTES
 from agv_core.site import Site
 from agv_core.vehicle import Vehicle
+from agv_fleet.processes.process import ROS_NAME
 
 Table = TypeVar("Table")
 
@@ -52,6 +53,7 @@ class NavigationParameters(RobotParameters):
     scans: Annotated[tuple[str, ...], "LaserScan topics. Each scan of the first is answered by a command"] = ("scan",)
     sonars: Annotated[tuple[str, ...], "Range topics"] = ()
     base_frame: Annotated[str, "The frame at the middle of the vehicle"] = "base_link"
+    standstill: Annotated[float, "The m/s and rad/s on odom below which the vehicle is standing"] = 0.003
     stamped_cmd_vel: Annotated[bool, "TwistStamped on cmd_vel, or else Twist"] = True
     share_cmd_vel: Annotated[bool, "Leave cmd_vel to a joystick while standing"] = False
     map_out: Annotated[str, "The file that save_map writes"] = "map.yaml"
@@ -61,6 +63,9 @@ class NavigationParameters(RobotParameters):
             raise InputError(unknown("sensing", self.sensing, SENSING), place="parameter 'sensing'")
         if not self.scans:
             raise InputError("name at least one topic", place="parameter 'scans'")
+        for name in ("scans", "sonars"):
+            if bad := [topic for topic in getattr(self, name) if not ROS_NAME.fullmatch(topic)]:
+                raise InputError(f"{bad[0]!r} cannot be a topic's name", place=f"parameter {name!r}")
 
     def read_map(self) -> OccupancyGrid:
         if not self.map and not self.site:

@@ -41,6 +41,7 @@ class Sensors:
         self.odometry_frame = messages.ODOM
         self._node, self._time, self._navigator, self._on_beat = node, time, navigator, on_beat
         self._mounts = Mounts(node, parameters.base_frame)
+        self._standstill = parameters.standstill
         self._needed = needed_topics(parameters)
         self._beat_topic = "odom" if parameters.sensing == "ideal" else parameters.scans[0]
         self.problems = dict.fromkeys(self._needed, NO_MESSAGES)  # by topic
@@ -70,7 +71,7 @@ class Sensors:
 
     def _on_odometry(self, _topic: str, message: Odometry, stamp: float) -> None:
         self.odometry_frame = message.header.frame_id
-        self._navigator.on_odometry(messages.read_odometry(message, stamp))
+        self._navigator.on_odometry(messages.read_odometry(message, stamp, self._standstill))
 
     def _on_imu(self, _topic: str, message: Imu, stamp: float) -> None:
         self._navigator.on_imu(messages.read_imu(message, stamp, self._mounts.of(message.header.frame_id)))

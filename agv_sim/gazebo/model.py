@@ -40,21 +40,20 @@ def _chassis(vehicle: Vehicle, colour: Colour, sensors: list[Element]) -> Elemen
     lamp = shape("box", size=(0.01, 0.7 * vehicle.width, 0.05))
     return tag(
         "link",
-        _inertial(MASS, size, at(z=WHEEL_RADIUS)),
+        _inertial(MASS, size, at(x=-0.12 * vehicle.length, z=CLEARANCE)),
         tag("collision", shape("box", size=size), name="body", pose=middle),
         visual("body", shape("box", size=size), colour, middle, SOLID),
         visual("lamp", lamp, (1, 1, 0.85), at(x=vehicle.length / 2, z=0.8 * HEIGHT)),
-        _caster("front", 0.45 * vehicle.length),
-        _caster("rear", -0.45 * vehicle.length),
+        _caster(-0.45 * vehicle.length),
         *sensors,
         name=BASE_FRAME,
     )
 
 
-def _caster(name: str, x: float) -> Element:
-    """A ball without friction, a hair above the floor, so that the weight rests on the driven wheels."""
+def _caster(x: float) -> Element:
+    """A ball without friction. With a second, the rigid body could stand on both and lose a wheel's grip."""
     slippery = tag("surface", tag("friction", tag("ode", mu=0, mu2=0)))
-    return tag("collision", shape("sphere", radius=CLEARANCE), slippery, name=name, pose=at(x, z=CLEARANCE + 0.0005))
+    return tag("collision", shape("sphere", radius=CLEARANCE), slippery, name="caster", pose=at(x, z=CLEARANCE))
 
 
 def _wheel(name: str, y: float) -> tuple[Element, Element]:

@@ -1,0 +1,104 @@
+"""The swarm node, with the test for its vehicle and for another peer on the mesh."""
+
+import json
+import signal
+import time
+from contextlib import closing
+from pathlib import Path
+from random import Random
+
+import pytest
+
+pytest.importorskip("rclpy", reason="needs ROS 2: run `make test-ros`")
+
+from diagnostic_msgs.msg import DiagnosticArray
+from sensor_msgs.msg import BatteryState
+from std_msgs.msg import String
+from visualization_msgs.msg import MarkerArray
+
+from agv_core.order import Order
+from agv_core.ports import DriveStatus, HandlerStatus
+from agv_fleet.keys import read_key
+from agv_fleet.plain import to_json
+from agv_fleet.processes.process import node
+from agv_fleet.ros.radio import Radio
+from agv_fleet.ros.runtime import LATCHED
+from agv_swarm.fleet import Activity
+from agv_swarm.peer import Peer
+
+from support.ros import health
+
+
+@pytest.fixture
+def swarm(graph, files):
+    return node("swarm", name="007", mesh_domain=graph.domain + 1, mesh_on_network=False, **files)
+
+
+@pytest.fixture
+def standing(graph, scenario):
+    """A vehicle that stands at its station, empty."""
+    drive = DriveStatus(scenario.site.starting_pose("park_1"), 0.0, -1)
+    for topic, status in (("drive/status", drive), ("handler/status", HandlerStatus(loaded=False))):
+        publisher = graph.node.create_publisher(String, topic, 1)
+        graph.node.create_timer(0.1, lambda out=publisher, status=status: out.publish(String(data=to_json(status))))
+
+
+def give(graph, order):
+    """The next news of the order."""
+    news = graph.heard["orders/news"]
+    news.clear()
+    for _ in range(60):
+        graph.say("orders/new", String(data=to_json(order)))
+        if graph.spin(1.0, lambda: news):
+            break
+    graph.spin(0.5)
+    return json.loads(news[0].data)
+
+
+def test_it_refuses_to_start_without_a_key(graph, files):
+    result = graph.run(node("swarm", name="agv_1", site=files["site"], vehicle=files["vehicle"]).command)
+    assert result.returncode == 1
+    assert result.stderr.startswith("error: a robot needs the fleet key")
+
+
+def test_it_refuses_to_put_the_mesh_in_the_vehicles_domain(graph, files):
+    result = graph.run(node("swarm", name="agv_1", mesh_domain=graph.domain, mesh_on_network=False, **files).command)
+    assert result.returncode == 1
+    assert "must differ from ROS_DOMAIN_ID" in result.stderr
+
+
+def test_an_accepted_order_outlives_a_kill(graph, swarm, standing):
+    graph.listen("orders/news", String)
+    child = graph.start(swarm)
+    graph.say("orders/new", String(data="not an order"))
+    assert "did you mean 'dock_1'" in give(graph, Order("a", "dock1", "dock_2"))["note"]
+    assert give(graph, Order("a", "dock_1", "dock_2"))["state"] == "open"
+
+    graph.stop(child, signal.SIGKILL)
+    graph.start(swarm)
+    news = give(graph, Order("a", "dock_1", "dock_3"))
+    assert (news["state"], news["note"]) == ("refused", "order 'a' exists, from 'dock_1' to 'dock_2'")
+
+
+def test_it_shows_itself_and_ctrl_c_informs_the_mesh(graph, swarm, standing, files):
+    graph.listen("/diagnostics", DiagnosticArray)
+    courses, fleet = graph.listen("drive/course", String), graph.listen("markers/fleet", MarkerArray)
+    site = graph.listen("markers/site", MarkerArray, LATCHED)
+    peer = Peer("console", read_key(Path(files["key"])), {}, Random(0))
+    child = graph.start(swarm)
+    with closing(Radio(graph.node, graph.domain + 1, on_network=False)) as radio:
+
+        def activities():
+            for frame in radio.receive():
+                peer.receive(time.monotonic(), frame)
+            radio.send(peer.step(time.monotonic()).frames)
+            return {status.name: status.activity for status, _ in peer.fleet.values()}
+
+        graph.wait(lambda: activities() and health(graph, "/swarm").get("neighbours") == "console")
+        graph.say("battery_state", BatteryState(percentage=0.42))
+        graph.wait(lambda: health(graph, "/swarm").get("battery") == "42%" and site and fleet)
+        assert "dock_1" in {marker.text for marker in site[0].markers}
+
+        assert graph.stop(child) == 0
+        graph.wait(lambda: activities() == {"007": Activity.LEFT})
+    graph.wait(lambda: not json.loads(courses[-1].data)["waypoints"])
