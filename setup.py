@@ -61,7 +61,17 @@ setup(
         "jazzy": ros_wheels(
             "jazzy", "python-cmake-module", *(f"ament-cmake-{name}" for name in ("ros", "gmock", "gtest", "pytest"))
         ),
-        "dev": ["hypothesis", "import-linter", "mypy", "playwright", "pytest", "pytest-xdist", "ruff", "types-PyYAML"],
+        "dev": [
+            "hypothesis",
+            "import-linter",
+            "mypy",
+            "playwright",
+            "pytest",
+            "pytest-xdist",
+            "ruff",
+            "scikit-fuzzy",
+            "types-PyYAML",
+        ],
     },
     entry_points={"console_scripts": ["agv = agv_fleet.cli.main:main"]},
     zip_safe=False,

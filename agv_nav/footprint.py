@@ -33,8 +33,8 @@ def clear_time(
     """
     corner_speed = abs(speed) + abs(turn_rate) * math.hypot(half_length, half_width)
     near = _within_reach(points, half_length, half_width, margin, corner_speed * horizon)
-    clear, time = 0.0, 0.0
-    while len(near) and clear < horizon:
+    time = 0.0
+    while len(near):
         turn = turn_rate * time
         cos, sin = math.cos(turn), math.sin(turn)
         x, y = (speed * sin / turn_rate, speed * (1 - cos) / turn_rate) if abs(turn) > 1e-6 else (speed * time, 0.0)
@@ -43,8 +43,10 @@ def clear_time(
             ahead, left = seen_from(near[i, 0] - x, near[i, 1] - y, cos, sin)
             slack = min(slack, gap_to_body(ahead, left, half_length, half_width) - near[i, 2])
         if slack < 0:
-            return clear
-        clear, time = time, min(time + max(slack, FINEST_SWEEP) / corner_speed, horizon)
+            return max(time - FINEST_SWEEP / corner_speed, 0.0)
+        time += max(slack, FINEST_SWEEP) / corner_speed  # nothing can be reached sooner
+        if not time < horizon + FINEST_SWEEP / corner_speed:
+            break
     return horizon
 
 

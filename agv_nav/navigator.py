@@ -179,7 +179,7 @@ class Navigator:
             return Halt.EMERGENCY_STOP
         if self._recovery.stuck or (isinstance(self._errand, Docking) and self._errand.failed):
             return Halt.STUCK
-        return self._senses.fault(self._now)
+        return self._senses.fault(self._now, in_lane=not isinstance(self._errand, GoalDriver))
 
     def _situation(self, period: float) -> Situation:
         positioning, now = self._positioning, self._now

@@ -37,6 +37,13 @@ _casters: WeakKeyDictionary[OccupancyGrid, RayCaster] = WeakKeyDictionary()
 
 
 @kernel
+def beams_at(angle: float, step: float, ranges: Floats) -> Floats:
+    """The ranges of the beam at this angle from the first, and of its neighbours. None in the blind sector."""
+    beam = int((angle / step + 0.5) % (math.tau / abs(step)))
+    return ranges[max(beam - 1, 0) : beam + 2] if 0 <= beam < len(ranges) else ranges[:0]
+
+
+@kernel
 def _cast(
     leaps: NDArray[np.uint8], resolution: float, x: float, y: float, yaw: float, directions: Floats, reach: float
 ) -> Floats:

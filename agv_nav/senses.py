@@ -11,7 +11,8 @@ from agv_nav.positioning import Positioning
 from agv_nav.surroundings import Pulse, Range, Surroundings
 
 CREEP = 0.3  # m/s on sonar with a dead scanner, and backwards where no scanner looks
-MOST_DRIFT = 0.6 * LANE_MARGIN  # m of doubt about the pose, with a dead scanner
+LANE_DRIFT = 0.6 * LANE_MARGIN  # m of doubt about the pose up to which it goes on with a dead scanner
+OPEN_DRIFT = 0.25  # m; the same, off the lanes
 
 
 class Halt(StrEnum):
@@ -60,12 +61,12 @@ class Senses:
     def speed_limit(self, now: float, reverse: bool) -> float:
         return CREEP if self.on_sonar_alone(now) or (reverse and not self.surroundings.sees_behind) else math.inf
 
-    def fault(self, now: float) -> Halt | None:
+    def fault(self, now: float, in_lane: bool) -> Halt | None:
         if not self._wheels.fresh(now):
             return Halt.STALE_ODOMETRY
         if self.ranging and not self.surroundings.scanners_work(now):
             if not self.surroundings.sonars_work(now):
                 return Halt.STALE_RANGES
-            if self.positioning.drift > MOST_DRIFT:
+            if self.positioning.drift > (LANE_DRIFT if in_lane else OPEN_DRIFT):
                 return Halt.LOST
         return Halt.LOST if self.positioning.lost else None

@@ -6,6 +6,7 @@ from agv_core.compiled import kernel
 from agv_core.geometry import Floats, Pose
 from agv_core.sensors import Scan
 from agv_nav.footprint import seen_from
+from agv_nav.raycast import beams_at
 
 BASELINE = 0.2  # m or rad by the wheels between two scans that are compared
 CHANGED = 0.08  # m of range
@@ -38,8 +39,7 @@ def _count_changes(points: Floats, x: float, y: float, first_angle: float, step:
     changes = 0
     for i in range(0, len(points), 2):
         ahead, left = seen_from(points[i, 0] - x, points[i, 1] - y, cos, sin)
-        beam = int(((math.atan2(left, ahead) + step / 2) / step) % (math.tau / abs(step)))
-        if beam < len(ranges):
-            nearby = ranges[max(beam - 1, 0) : beam + 2]
+        nearby = beams_at(math.atan2(left, ahead), step, ranges)
+        if len(nearby):
             changes += not nearby.min() - CHANGED < math.sqrt(ahead * ahead + left * left) < nearby.max() + CHANGED
     return 2 * changes

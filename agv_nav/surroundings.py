@@ -15,6 +15,8 @@ MISSED_PERIODS = 2.5
 LONGEST_TIMEOUT = 1.0  # s
 MOVED = 0.005  # m or rad after which a scanner that works cannot repeat itself
 MARK_LIFE = 60.0  # s
+ECHO_LIFE = 5.0  # s for which a moving robot remembers a close echo, which soon falls between two cones
+ECHO_REACH = 0.8  # m
 BLIND_LIFE = 30.0  # s for which a point is remembered, once it has passed out of a scanner's view
 BLIND_REACH = 2.0  # m from the scanner
 BLIND_POINTS = 600
@@ -105,12 +107,14 @@ class Surroundings:
     def on_range(self, reading: Range, pose: Pose) -> None:
         view = self._sonars.setdefault(reading.sensor, _View(Pulse(), NOTHING, pose))
         if reading.stamp != view.pulse.stamp:
+            if reading.distance < ECHO_REACH and max(map(abs, view.seen_from.relative(pose))) > MOVED:
+                self.mark(reading.points, pose, reading.stamp, ECHO_LIFE)
             view.points, view.seen_from = reading.points, pose
             view.pulse.beat(reading.stamp)
 
-    def mark(self, points: Floats, pose: Pose, now: float) -> None:
+    def mark(self, points: Floats, pose: Pose, now: float, life: float = MARK_LIFE) -> None:
         """Remember for a while something that no sensor sees. The points are in the robot's frame."""
-        self._marks.append((now + MARK_LIFE, pose.transform(points)))
+        self._marks.append((now + life, pose.transform(points)))
 
     def scanners_work(self, now: float) -> bool:
         return _all_fresh(self._scanners, now)
@@ -127,7 +131,7 @@ class Surroundings:
         ]
         if self._marks:
             self._marks = [(until, points) for until, points in self._marks if until > now]
-            parts += [pose.inverse().transform(points) for _, points in self._marks]
+            parts.append(pose.inverse().transform(np.concatenate([NOTHING, *(points for _, points in self._marks)])))
         return parts[0] if len(parts) == 1 else np.concatenate([NOTHING, *parts])
 
 

@@ -30,7 +30,8 @@ from agv_sim.rig import Rig
 
 VEHICLE = Vehicle()
 ROBOT = "agv"
-TRIPS = 25
+TRIPS = 15
+REARRANGEMENTS = 8
 TRIALS = 100
 RACK_SHIFT = 0.3  # m along each axis
 
@@ -160,7 +161,8 @@ def inference_time() -> str:
 def measure(site: Site, rng: np.random.Generator) -> Iterator[tuple[str, str]]:
     yield "tour", tour(site, rng)
     yield "tour among 30 people", tour(site, rng, people=30)
-    yield "tour with racks moved", tour(site, rng, world=with_racks_moved(site.grid, rng))
+    for _ in range(REARRANGEMENTS):
+        yield "tour with racks moved", tour(site, rng, world=with_racks_moved(site.grid, rng))
     yield "kidnappings", kidnappings(site, rng)
     yield "dockings", dockings(site, rng)
     yield "update of 2000 particles x 60 beams", update_time(site, rng)

@@ -18,6 +18,7 @@ from agv_nav.mcl.settings import MonteCarloSettings
 
 FEWEST_RETURNS = 10  # a scan with fewer says nothing
 JITTER = np.diag([1e-6, 1e-6, 1e-7])  # keeps a covariance invertible, and a standing robot's estimate alive
+COARSE = np.diag([1.0, 1.0, 0.25]) * TRACKING_BLUR**2  # particles are no sharper than the field that weighs them
 SAME_MODE = 0.05  # m or rad between the particles' mean and the estimate
 BEYOND_DOUBT = 0.98  # agreement
 SLOW_DROP = 0.35  # in agreement since the last search, which starts another
@@ -115,7 +116,8 @@ class MonteCarlo:
         ours, theirs = self._check.at(self._pose, mount, points), self._check.at(rival, mount, points)
         # Slip spoils the fit at a stroke. A rack that has moved spoils it little by little, and must not drag the pose.
         slipped = ours < self.agreement - settings.sudden_drop
-        if (slipped or theirs >= BEYOND_DOUBT) and outdoes(theirs, ours, 1.0):
+        mistaken = ours < settings.found_above and theirs >= BEYOND_DOUBT
+        if mistaken or (slipped and outdoes(theirs, ours, 1.0)):
             self._pose, self._covariance = rival, covariance
         else:
             self._particles += offset
@@ -136,7 +138,7 @@ class MonteCarlo:
             cloud, weights, settings.min_particles, settings.max_particles, self._rng.random()
         )
         self._unapplied, self._fresh = Pose(), False
-        return mean, covariance + 100 * JITTER
+        return mean, covariance + COARSE
 
     def _judge(self, points: Floats, scan: Scan) -> None:
         """Lasting disagreement means lost. A sudden drop only starts a search: a like aisle would cause no more."""

@@ -15,7 +15,7 @@ from agv_nav.planner.pursuit import Pursuit
 from agv_nav.planner.rolling import RollingGrid
 
 REPLAN_INTERVAL = 0.2  # s
-CELLS_ACROSS = 8  # the vehicle's width
+CELLS_ACROSS = 10  # the vehicle's width
 ARRIVAL = 0.02  # m
 ALIGNED = 0.01  # rad
 ROUTE_TOLERANCE = 1.0  # m by which the path may miss the map's route

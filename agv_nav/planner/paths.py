@@ -35,7 +35,7 @@ def find_path(
 
     All are in metres from the grid's corner.
     """
-    clearance = (distance_transform_edt(~occupied) - 0.5) * cell if occupied.any() else np.full(occupied.shape, 1e3)
+    clearance = distance_transform_edt(~occupied) * cell if occupied.any() else np.full(occupied.shape, 1e3)
     fits, turns = vehicle.width / 2 + MARGIN, vehicle.radius + MARGIN
     (start_x, start_y), (goal_x, goal_y) = np.divide([start, goal], cell) - 0.5
     tolls = _tolls(clearance, fits, turns, previous / cell)

@@ -33,16 +33,24 @@ class Pursuit:
         if situation.now < self._shunt_ends:
             return self._shunt
         along = np.cumsum(np.hypot(*np.diff(path, axis=0, prepend=0.0).T))
+        x, y = _point_at(path, along, self._vehicle.radius)
+        if x > 0 or self._is_clear(situation.points, Twist(0.0, math.copysign(1.0, y)), TIGHT, abs(math.atan2(y, x))):
+            return self._follow(path, along, situation, advice, 1.0)
+        # No room to turn round: drive out backwards, which is forwards in a world turned by half a circle.
+        turned = situation._replace(points=-situation.points)
+        return self._follow(-path, along, turned, Advice(speed=SHUNT_SPEED), -1.0)
+
+    def _follow(self, path: Floats, along: Floats, situation: Situation, advice: Advice, forwards: float) -> Twist:
         lookahead = self._vehicle.radius + LOOKAHEAD_TIME * abs(situation.twist.speed)
         x, y = _point_at(path, along, lookahead)
         error = math.atan2(y, x)
         self._pivoting = abs(error) > (PIVOT_UNTIL if self._pivoting or not situation.twist.speed else PIVOT_ABOVE)
         curvature = None if self._pivoting else self._clear_arc(path, along, lookahead, advice.swerve, situation.points)
         if curvature is None:
-            return self._wriggle(error, situation)
+            return self._wriggle(error, situation, forwards)
         speed = min(advice.speed, self._path_speed(path, along, situation), self._arc_speed(curvature))
         reached = min(speed, abs(situation.twist.speed) + self._vehicle.max_accel * situation.period)
-        return Twist(speed, curvature * reached)
+        return Twist(forwards * speed, curvature * reached)
 
     def _clear_arc(self, path: Floats, along: Floats, lookahead: float, swerve: float, points: Floats) -> float | None:
         """The curvature of the first arc to a point on the path that the body can sweep, with room if possible."""
@@ -71,7 +79,7 @@ class Pursuit:
             speed = min(speed, math.sqrt(self._arc_speed(bend / stride) ** 2 + 2 * braking * distance))
         return speed
 
-    def _wriggle(self, error: float, situation: Situation) -> Twist:
+    def _wriggle(self, error: float, situation: Situation, forwards: float) -> Twist:
         """Turn towards the path. Where the corners would not pass, or that does not help, shunt to make room."""
         points, side = situation.points, math.copysign(1.0, error)
         if abs(error) > 0.05 and self._is_clear(points, Twist(0.0, side), MARGIN, min(abs(error), 0.1)):
@@ -79,12 +87,9 @@ class Pursuit:
         if situation.twist.speed:
             return STILL
         bend = side / self._vehicle.length
-        shunts = [Twist(-1.0, bend), Twist(-1.0, 0.0), Twist(1.0, bend), Twist(1.0, 0.0)]
-        if abs(error) > math.pi / 2 and self._shunt.speed >= 0 and self._shunt != STILL:
-            shunts.reverse()  # keep to the direction that it chose, until there is room to turn round
-        for shunt in shunts:
+        for shunt in (Twist(-1.0, bend), Twist(-1.0, 0.0), Twist(1.0, bend), Twist(1.0, 0.0)):
             if self._is_clear(points, shunt, MARGIN, SHUNT_SPEED * SHUNT_TIME / 2):
-                self._shunt = Twist(SHUNT_SPEED * shunt.speed, SHUNT_SPEED * shunt.turn_rate)
+                self._shunt = Twist(forwards * SHUNT_SPEED * shunt.speed, SHUNT_SPEED * shunt.turn_rate)
                 self._shunt_ends = situation.now + SHUNT_TIME
                 return self._shunt
         return STILL

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from agv_core.compiled import kernel
 from agv_core.geometry import Floats, Point, Pose
 from agv_core.sensors import Scan
+from agv_nav.raycast import beams_at
 
 CELLS = 224  # along a side
 SLACK = 16  # cells that the robot may stray from the middle before the grid rolls
@@ -58,10 +59,9 @@ def fill(occupied: NDArray[np.bool_], places: Floats) -> None:
 
 @kernel
 def _clear(occupied: NDArray[np.bool_], x: float, y: float, first_angle: float, step: float, ranges: Floats) -> None:
-    for beam in range(len(ranges)):
-        cos, sin = math.cos(first_angle + beam * step), math.sin(first_angle + beam * step)
-        for distance in range(int(ranges[beam]) - 1):
-            column, row = x + distance * cos, y + distance * sin
-            if not (0 <= column < occupied.shape[1] and 0 <= row < occupied.shape[0]):
-                break
-            occupied[int(row), int(column)] = False
+    """Free the cells that the beams round them have all passed. Walking the beams would miss cells between them."""
+    for row, column in np.argwhere(occupied):
+        dx, dy = column + 0.5 - x, row + 0.5 - y
+        beams = beams_at(math.atan2(dy, dx) - first_angle, step, ranges)
+        if len(beams) and beams.min() > math.hypot(dx, dy) + 1:
+            occupied[row, column] = False
