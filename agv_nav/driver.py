@@ -19,6 +19,7 @@ class Way(NamedTuple):
 
     path: Floats  # rows of (x, y) in the map's frame
     reverse: bool = False
+    verge: float = 0.25  # m to either side in which things matter. Racks and passing robots beyond it cost no speed.
 
 
 class Advice(NamedTuple):

@@ -1,10 +1,11 @@
 """One robot's navigation: sensor readings and a course in, a velocity out."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from agv_core.geometry import Pose, Twist
+from agv_core.geometry import Point, Pose, Twist
 from agv_core.ports import Course, DriveStatus
 from agv_core.sensors import Imu, Odometry, Scan
 from agv_core.vehicle import Vehicle
@@ -12,6 +13,7 @@ from agv_nav.docking import Docking
 from agv_nav.driver import UNHINDERED, Driver, Situation, Way
 from agv_nav.follower import LaneFollower
 from agv_nav.fuzzy.avoidance import Avoidance
+from agv_nav.fuzzy.behaviours import Behaviours
 from agv_nav.fuzzy.rules import DEFAULT, RuleBase
 from agv_nav.localiser import Estimate, Localiser
 from agv_nav.motion import STILL, reachable
@@ -23,6 +25,8 @@ from agv_nav.spin import SpinDetector
 from agv_nav.surroundings import NOTHING, Range
 
 __all__ = ["Halt", "Level", "Navigator", "Range"]
+
+Errand = GoalDriver | Behaviours | Docking
 
 USUAL_PERIOD = 0.1  # s between steps, until they show otherwise
 LONGEST_PERIOD = 0.25  # s
@@ -47,7 +51,7 @@ class Navigator:
         self._senses = Senses(localiser)
         self._positioning = self._senses.positioning
         self._follower = LaneFollower(vehicle)
-        self._errand: GoalDriver | Docking | None = None  # drives instead of the follower
+        self._errand: Errand | None = None  # drives instead of the follower
         self._avoidance = Avoidance(vehicle, rules)
         self._spin = SpinDetector()
         self._recovery = Recovery(vehicle, rng)
@@ -93,7 +97,7 @@ class Navigator:
     # Commands
 
     def follow(self, course: Course) -> None:
-        """A new course with waypoints ends `go_to` and `dock`. One that is only repeated does not."""
+        """A new course with waypoints ends an errand (`go_to`, `head_for`, `dock`). A repeated one does not."""
         if course != self._course:
             self._course = course
             self._follower.follow(course)
@@ -104,12 +108,16 @@ class Navigator:
         """Find a way to a pose of the map's frame. It claims no space, so it is for a robot that is not in traffic."""
         self._begin(GoalDriver(self._vehicle, goal, self.localiser.grid() if self.localiser else None))
 
+    def head_for(self, beacons: Sequence[Point]) -> None:
+        """Like `go_to`, but by reflex alone, past each point in turn: for a robot with nothing but sonar."""
+        self._begin(Behaviours(self._vehicle, beacons))
+
     def dock(self, pose: Pose, reverse: bool = False) -> None:
         """Come to this pose precisely, along its heading, from close by."""
         self._begin(Docking(self._vehicle, pose, reverse))
 
     def cancel(self) -> None:
-        """Give up `go_to` or `dock`, and halt."""
+        """Give up the errand, and halt."""
         self._errand = None
 
     def emergency_stop(self, engaged: bool) -> None:
@@ -162,14 +170,14 @@ class Navigator:
 
     @property
     def arrived(self) -> bool:
-        """The latest `go_to` or `dock` has succeeded."""
+        """The latest errand has succeeded."""
         return self._errand is not None and self._errand.arrived
 
     @property
     def level(self) -> Level:
         return self._recovery.level or (Level.SONAR if self._senses.on_sonar_alone(self._now) else Level.NORMAL)
 
-    def _begin(self, errand: GoalDriver | Docking) -> None:
+    def _begin(self, errand: Errand) -> None:
         self._errand = errand
         self._follower.abandon()
         self._recovery.resume()
@@ -179,7 +187,7 @@ class Navigator:
             return Halt.EMERGENCY_STOP
         if self._recovery.stuck or (isinstance(self._errand, Docking) and self._errand.failed):
             return Halt.STUCK
-        return self._senses.fault(self._now, in_lane=not isinstance(self._errand, GoalDriver))
+        return self._senses.fault(self._now, in_lane=not isinstance(self._errand, GoalDriver | Behaviours))
 
     def _situation(self, period: float) -> Situation:
         positioning, now = self._positioning, self._now

@@ -11,7 +11,6 @@ from agv_nav.fuzzy.inference import Mamdani
 from agv_nav.fuzzy.rules import RANGE, RuleBase
 from agv_nav.safety import MARGIN
 
-VERGE = 0.25  # m beside the swept way in which things matter. Racks and passing robots beyond it cost no speed.
 SECTOR = math.radians(30)
 
 
@@ -25,7 +24,9 @@ class Avoidance:
     def advise(self, situation: Situation, way: Way, commanded: float) -> Advice:
         """The speed limit is one period's acceleration on from the speed last commanded."""
         _, period, pose, (speed, _), points = situation
-        left, front, right, clear = _survey(points, *pose, way.path, -1.0 if way.reverse else 1.0, *self._half)
+        left, front, right, clear = _survey(
+            points, *pose, way.path, -1.0 if way.reverse else 1.0, way.verge, *self._half
+        )
         if self._controller is None:
             return Advice(clear=clear)
         left_wheel, right_wheel = self._controller.infer(left, front, right, abs(speed) / self._vehicle.max_speed)
@@ -36,7 +37,15 @@ class Avoidance:
 
 @kernel
 def _survey(
-    points: Floats, x: float, y: float, yaw: float, path: Floats, forwards: float, half_length: float, half_width: float
+    points: Floats,
+    x: float,
+    y: float,
+    yaw: float,
+    path: Floats,
+    forwards: float,
+    verge: float,
+    half_length: float,
+    half_width: float,
 ) -> tuple[float, float, float, float]:
     """The left, front and right distance of what lies in or beside the way, and how far the way is clear.
 
@@ -51,7 +60,7 @@ def _survey(
             continue
         dx, dy = seen_from(points[i, 0], points[i, 1], cos, -sin)
         along, off = _locate(x + dx, y + dy, path, half_length + MARGIN)
-        if off > half_width + VERGE:
+        if off > half_width + verge:
             continue
         if off < half_width + MARGIN and along > half_length:
             clear = min(clear, along - half_length)
