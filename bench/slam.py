@@ -1,13 +1,15 @@
-"""Accuracy, CPU and memory of `agv map` on CARMEN logs that have relations (Kuemmerle et al., 2009)."""
+"""How well SLAM does on real logs, and in a simulated fleet."""
 
 import gzip
 import json
+import math
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,9 +17,13 @@ import click
 import numpy as np
 
 from agv_nav.slam import compile_kernels
+from agv_sim.scenario import Sensing
+from agv_sim.scenario_files import read_scenario
+from agv_sim.simulation import Simulation
 
 Lines = list[list[str]]  # FLASER and ODOM messages, word by word
 STAMP = -3
+NEAR = 0.1  # m
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
@@ -87,13 +93,18 @@ def accuracy_row(log: Path, mirror: bool, referee: Path, seeds: int, folder: Pat
     return f"| {' | '.join(cells)} |"
 
 
-@click.command(help=__doc__)
+@click.group(help=__doc__)
+def main() -> None:
+    compile_kernels()
+
+
+@main.command("logs")
 @click.argument("logs", nargs=-1, required=True, type=FILE)
 @click.option("--referee", required=True, type=FILE, help="The script that scores a trajectory against relations.")
 @click.option("--seeds", default=3, show_default=True, type=click.IntRange(min=1))
 @click.option("--longer", type=click.IntRange(min=2), help="Also time each log at this many times its length.")
-def main(logs: tuple[Path, ...], referee: Path, seeds: int, longer: int | None) -> None:
-    compile_kernels()
+def on_logs(logs: tuple[Path, ...], referee: Path, seeds: int, longer: int | None) -> None:
+    """Accuracy, CPU and memory of `agv map` on CARMEN logs that have relations (Kuemmerle et al., 2009)."""
     with tempfile.TemporaryDirectory() as scratch:
         print("| Log | Refined, median | Refined, worst | Filter, median | Filter, worst | CPU | Memory |")
         print("|---" * 7 + "|")
@@ -104,6 +115,25 @@ def main(logs: tuple[Path, ...], referee: Path, seeds: int, longer: int | None) 
             once, long = (run_map(lengthened(read_lines(log), times), Path(scratch), 1) for times in (1, longer or 1))
             growth = f"{long.seconds:.1f} s, {long.seconds / once.seconds:.1f} times the CPU"
             print(f"{log.name}, {longer} times as long: {growth}, {long.megabytes:.0f} MB", flush=True)
+
+
+@main.command("fleet")
+@click.argument("scenario_file", metavar="SCENARIO", type=FILE)
+@click.option("--seed", default=1, show_default=True)
+@click.option("--people", default=0, show_default=True)
+def in_a_fleet(scenario_file: Path, seed: int, people: int) -> None:
+    """Run a scenario with `sensing: slam`, and compare each robot's pose and map with the truth."""
+    scenario = replace(read_scenario(scenario_file), sensing=Sensing.SLAM, people=people)
+    simulation, misses = Simulation(scenario, seed), []
+    while not simulation.is_over:
+        truth = simulation.floor.poses()
+        simulation.step()
+        navigators = {name: it.navigator for name, it in simulation.machines.items() if name in scenario.robots}
+        misses += [math.dist(it.status().pose.point, truth[name].point) for name, it in navigators.items()]
+    print(f"Delivered {len(simulation.report().service_times)} of {len(scenario.orders)} in {simulation.now:.0f} s")
+    print(f"Position error: {np.sqrt(np.mean(np.square(misses))):.3f} m RMS, {max(misses):.3f} m at most")
+    shares = [np.mean(scenario.site.grid.clearance(it.localiser.grid().walls) < NEAR) for it in navigators.values()]
+    print(f"Occupied cells within {NEAR} m of a true one: {min(shares):.1%} to {max(shares):.1%} of each robot's map")
 
 
 if __name__ == "__main__":
