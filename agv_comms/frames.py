@@ -4,6 +4,7 @@ import hmac
 import struct
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from agv_comms.wire import WireError, pack, unpack
@@ -40,10 +41,13 @@ class Message(NamedTuple):
     hops_left: int = 0
 
 
+Messages = tuple[Message, ...]
+
+
 class Frame(NamedTuple):
     sender: int
     serial: int  # rises with every frame, across restarts too
-    messages: tuple[Message, ...]
+    messages: Messages
 
 
 def seal(frame: Frame, key: bytes) -> bytes:
@@ -51,6 +55,7 @@ def seal(frame: Frame, key: bytes) -> bytes:
     return content + _tag(content, key)
 
 
+@lru_cache(maxsize=1)  # a simulated radio hands one frame to many peers in a row
 def unseal(data: bytes, key: bytes) -> Frame:
     """Nothing is parsed until the HMAC has been checked."""
     if not HEADER.size + TAG_BYTES < len(data) <= MAX_FRAME_BYTES:
@@ -61,10 +66,10 @@ def unseal(data: bytes, key: bytes) -> Frame:
     protocol, sender, serial = HEADER.unpack_from(content)
     if protocol != PROTOCOL:
         raise FrameError(Reason.PROTOCOL)
-    return Frame(sender, serial, unpack(tuple[Message, ...], content[HEADER.size :]))
+    return Frame(sender, serial, unpack(Messages, content[HEADER.size :]))
 
 
-def batches(messages: Iterable[Message]) -> Iterator[tuple[Message, ...]]:
+def batches(messages: Iterable[Message]) -> Iterator[Messages]:
     """The messages, in order, in groups that each fit a frame."""
     batch: list[Message] = []
     room = FRAME_ROOM

@@ -27,7 +27,19 @@ class Neighbour:
     number: int  # of its latest beacon
     echo: int = 0  # the latest of our beacons that it is known to have taken in
     echoed_in: int = 0  # the latest of our beacons that echoed it
-    hears: Collection[int] = field(default_factory=tuple)
+    hears: set[int] = field(default_factory=set)
+    lately_hears: set[int] = field(default_factory=set)
+    forget_at: float = 0.0
+
+    def note_heard(self, now: float, heard: Collection[int]) -> None:
+        """In a crowd each beacon names only some, so they are gathered over a few seconds."""
+        if len(heard) < MAX_ECHOES:
+            self.hears = set(heard)
+            return
+        if now >= self.forget_at:
+            self.hears, self.lately_hears, self.forget_at = self.lately_hears, set(), now + LIVE_FOR
+        self.hears.update(heard)
+        self.lately_hears.update(heard)
 
 
 class Neighbours:
@@ -47,7 +59,8 @@ class Neighbours:
             raise WireError("a beacon's echoes do not pair up")
         if (neighbour := self.table.get(sender)) is None:
             neighbour = self.table[sender] = Neighbour(beacon.name, now, beacon.number)
-        neighbour.heard_at, neighbour.number, neighbour.hears = now, beacon.number, beacon.heard
+        neighbour.heard_at, neighbour.number = now, beacon.number
+        neighbour.note_heard(now, beacon.heard)
         if self._identity.id in beacon.heard:
             neighbour.echo = beacon.echoes[beacon.heard.index(self._identity.id)]
 

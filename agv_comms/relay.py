@@ -3,6 +3,7 @@
 This is self-pruning (Lim and Kim, 2001), with a random wait so that one peer's repeat excuses the others.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from random import Random
 
@@ -33,22 +34,24 @@ class Relay:
     def hear(self, now: float, sender: int, message: Message) -> bool:
         """Note one copy of a relayed message, and say whether it is the first."""
         label = message.origin, message.number
-        is_new = label not in self._seen and label not in self._seen_before
-        if is_new:
-            self._seen.add(label)
-            if message.hops_left > 0:
-                uncovered = self._neighbours.table.keys() - {message.origin}
-                self._duties[label] = _Duty(message, now + self._rng.uniform(0, LONGEST_WAIT), uncovered)
-        if duty := self._duties.get(label):
-            duty.uncovered.discard(sender)
-            if neighbour := self._neighbours.table.get(sender):
-                duty.uncovered.difference_update(neighbour.hears)
-            if not duty.uncovered:
-                del self._duties[label]
-        return is_new
+        if label in self._seen or label in self._seen_before:
+            if duty := self._duties.get(label):
+                duty.uncovered = self._out_of_earshot(duty.uncovered, sender)
+                if not duty.uncovered:
+                    del self._duties[label]
+            return False
+        self._seen.add(label)
+        uncovered = self._out_of_earshot(self._neighbours.table, sender) - {message.origin}
+        if message.hops_left > 0 and uncovered:
+            self._duties[label] = _Duty(message, now + self._rng.uniform(0, LONGEST_WAIT), uncovered)
+        return True
 
     def take_due(self, now: float) -> list[Message]:
         if now >= self._forget_at:
             self._seen_before, self._seen, self._forget_at = self._seen, set(), now + REMEMBER_FOR
         due = [self._duties.pop(label).message for label, duty in list(self._duties.items()) if duty.due <= now]
         return [message._replace(hops_left=min(message.hops_left, MAX_HOPS) - 1) for message in due]
+
+    def _out_of_earshot(self, peers: Iterable[int], sender: int) -> set[int]:
+        neighbour = self._neighbours.table.get(sender)
+        return set(peers).difference(neighbour.hears if neighbour else (), (sender,))

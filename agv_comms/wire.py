@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from enum import Enum
-from functools import cache
+from functools import cache, lru_cache
 from types import UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import msgpack
+
+RECENT = 256  # messages whose reading is kept: most beacons repeat the last, and simulated peers all read the same ones
 
 T = TypeVar("T")
 Reader = Callable[[Any], Any]
@@ -22,7 +24,12 @@ def pack(value: object) -> bytes:
 
 def unpack(kind: type[T], data: bytes) -> T:
     """`kind` is built of named tuples, `tuple[X, ...]`, `X | None`, enums, int, bool, str and bytes."""
-    read = _reader(kind)  # type: ignore[arg-type]
+    return _unpack(kind, data)  # type: ignore[arg-type]
+
+
+@lru_cache(RECENT)
+def _unpack(kind: Any, data: bytes) -> Any:
+    read = _reader(kind)
     try:
         return read(msgpack.unpackb(data, use_list=False))
     except (ValueError, TypeError, msgpack.UnpackException) as error:
@@ -51,9 +58,12 @@ def _sequence_reader(item: Any) -> Reader:
 
 
 def _record_reader(kind: Any) -> Reader:
-    fields = [(field, _reader(field)) for field in get_type_hints(kind).values()]
+    types = list(get_type_hints(kind).values())
+    fields = [(field, _reader(field)) for field in types]
 
     def read_record(raw: Any) -> Any:
+        if type(raw) is tuple and [*map(type, raw)] == types:
+            return tuple.__new__(kind, raw)
         pairs = zip(fields, _exactly(tuple, raw), strict=True)
         return tuple.__new__(kind, [value if type(value) is field else read(value) for (field, read), value in pairs])
 

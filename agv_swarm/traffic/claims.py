@@ -31,9 +31,7 @@ class Claims:
         self._asked_in: dict[int, int] = {}  # for each move, the first beacon that asked for it
         self._priority: Priority | None = None
 
-    def request(
-        self, now: float, moves: Sequence[int], priority: Priority, holds: Sequence[int], frontier: int
-    ) -> Answer:
+    def request(self, now: float, moves: Sequence[int], priority: Priority, frontier: int) -> Answer:
         """Ask for the next moves, in order. The coming beacon must carry those that are left pending."""
         earlier = self._asked_in if priority == self._priority else {}  # echoes vouch for one priority only
         self._asked_in, self._priority = {}, priority
@@ -46,7 +44,7 @@ class Claims:
         objectors: tuple[int, ...] = ()
         for move in moves:
             number = earlier.get(move, self._neighbours.next_number)
-            objectors = self._holders(move) or tuple(rival.id for rival in rivals if self._wants(rival, move, holds))
+            objectors = self._holders(move) or tuple(rival.id for rival in rivals if self._wants(rival, move, frontier))
             if not objectors and not self._asked_in and all(echo >= number for echo in echoes.values()):
                 granted += 1
                 continue
@@ -73,11 +71,11 @@ class Claims:
     def _holders(self, move: int) -> tuple[int, ...]:
         return tuple(robot for robot, other in self._others.present.items() if move in other.path.blocked)
 
-    def _wants(self, rival: Other, move: int, holds: Sequence[int]) -> bool:
+    def _wants(self, rival: Other, move: int, frontier: int) -> bool:
         for asked in rival.intent.route[: rival.intent.asks]:
             conflicts = self._roadmap.conflicts(asked)
-            if not conflicts.isdisjoint(holds):
-                return False  # it gets no further until we have moved
+            if frontier in conflicts:
+                return False  # it gets no further until we have moved on
             if move in conflicts:
                 return True
         return False

@@ -79,7 +79,7 @@ class Pilot:
         waits_for = giving_way.robots if giving_way and is_held_up else ()
         moves = trip.route[: giving_way.after if giving_way and is_held_up else wanted]
 
-        answer = self._claims.request(now, moves, trip.priority, track.holds, track.frontier)
+        answer = self._claims.request(now, moves, trip.priority, track.frontier)
         for move in trip.take(answer.granted):
             track.extend(move, CREEP if self._is_in_doubt(move) else self._roadmap.vehicle.max_speed)
         return Progress(tuple(dict.fromkeys((*answer.objectors, *waits_for, *self._resting_ahead()))), answer)

@@ -99,7 +99,7 @@ def test_a_robot_that_is_blocked_by_a_box_backs_out_and_goes_round():
 
 
 # The last ones each once ended in a waiting cycle, a livelock, a robot pushed away from a lift, or a tie.
-@pytest.mark.parametrize("seed", [0, 4, 2, 7, 12, 16, 27, 25, 73, 127])
+@pytest.mark.parametrize("seed", [0, 4, 2, 7, 12, 16, 27, 25, 73, 127, 201])
 def test_random_sites_with_bridges_and_dead_ends_never_jam(seed):
     run_checked(random_scenario(seed), seed)
 
