@@ -49,7 +49,7 @@ class Navigation:
         self._cmd_vel = node.create_publisher(command_type, "cmd_vel", STATE)
         self._send_status = DRIVE_STATUS.sender(node)
         self._views = Views(node, self._navigator, growing_map=parameters.sensing == "slam")
-        self._sensors = Sensors(node, self._time, parameters, self._navigator, on_beat=self._step)
+        self._sensors = Sensors(node, self._time, parameters, self._navigator, on_beat=self._on_beat)
         COURSE.listen(node, self._on_course)
         HANDLER_STATUS.listen(node, lambda status: self._navigator.on_load(status.loaded))
         node.create_subscription(Bool, "emergency_stop", self._on_emergency_stop, SENSOR)
@@ -73,6 +73,11 @@ class Navigation:
         warmup.compile_kernels()
         if self._parameters.sensing == "slam":
             slam.compile_kernels()
+
+    def _on_beat(self, stamp: float) -> None:
+        # Simulated time may stand still between two readings, and a second step would then double the acceleration.
+        if not self._time.simulated or stamp > self._stepped_at:
+            self._step()
 
     def _step(self) -> None:
         self._stepped_at = now = self._time.now()

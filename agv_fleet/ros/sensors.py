@@ -28,7 +28,7 @@ def needed_topics(parameters: NavigationParameters) -> dict[str, type]:
 
 
 class Sensors:
-    """`on_beat` is called after each reading of the first scanner, or of the wheels where there is none."""
+    """`on_beat` is given the stamp of each reading of the first scanner, or of the wheels where there is none."""
 
     def __init__(
         self,
@@ -36,7 +36,7 @@ class Sensors:
         time: Timebase,
         parameters: NavigationParameters,
         navigator: Navigator,
-        on_beat: Callable[[], None],
+        on_beat: Callable[[float], None],
     ) -> None:
         self.odometry_frame = messages.ODOM
         self._node, self._time, self._navigator, self._on_beat = node, time, navigator, on_beat
@@ -61,13 +61,14 @@ class Sensors:
         self._node.create_subscription(kind, topic, partial(self._receive, topic, feed), SENSOR)
 
     def _receive(self, topic: str, feed: Callable[[str, Any, float], None], message: Any) -> None:
+        stamp = self._time.of_stamp(messages.seconds(message.header.stamp))
         try:
-            feed(topic, message, self._time.of_stamp(messages.seconds(message.header.stamp)))
+            feed(topic, message, stamp)
             self.problems.pop(topic, None)
         except InputError as error:
             self.problems[topic] = str(error)
         if topic == self._beat_topic:
-            self._on_beat()
+            self._on_beat(stamp)
 
     def _on_odometry(self, _topic: str, message: Odometry, stamp: float) -> None:
         self.odometry_frame = message.header.frame_id

@@ -28,6 +28,7 @@ from support.ros import health
 from support.ros_vehicle import NAME, Drivers
 
 GOAL = Pose(0.0, 2.0, math.pi / 2)  # straight down the aisle in front of park_1
+GLASS = 7.5  # the y of a pane across the way, which only the sonar finds
 DOWN_THE_AISLE = String(data=to_json(Course(0, (Waypoint(0.0, 9.5, 0.5), Waypoint(0.0, -1.0, 0.5)))))
 
 
@@ -121,14 +122,13 @@ def test_it_stands_until_every_sensor_is_mounted_and_heard(graph, start):
     says(graph, "sonar: no messages yet")
     assert not any(command.twist.linear.x for command in drivers.commands)
 
-    def echo(distance):
-        head = messages.header(drivers.floor.now, "base_link")
+    def echo():
+        head, distance = messages.header(drivers.floor.now, "base_link"), drivers.pose.y - GLASS
         graph.say(f"/{NAME}/sonar", Range(header=head, range=distance, field_of_view=0.3, max_range=3.0))
 
-    keep_on(graph, drivers, 2, lambda: echo(math.inf))
-    assert drivers.speed > 0
-    keep_on(graph, drivers, 1, lambda: echo(0.42))  # glass, just ahead of its nose
+    keep_on(graph, drivers, 8, echo)
     assert drivers.speed == 0
+    assert 0.4 < drivers.pose.y - GLASS < 1.2
 
 
 def test_initialpose_moves_the_estimate(graph, start):
