@@ -23,8 +23,8 @@ class SpinDetector:
         if max(map(abs, motion)) < BASELINE:
             return False
         self._references[scan.scanner] = scan, wheels
-        if_moved, if_still = (_contradicted(before.points, pose.compose(scan.mount), scan) for pose in (motion, Pose()))
-        return if_moved > max(TELLING * len(before.points), 4 * if_still)
+        if_moved = _contradicted(before.points, motion.compose(scan.mount), scan)
+        return if_moved > TELLING * len(before.points) and if_moved > 4 * _contradicted(before.points, scan.mount, scan)
 
 
 def _contradicted(points: Floats, scanner: Pose, scan: Scan) -> int:

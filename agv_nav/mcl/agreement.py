@@ -29,32 +29,38 @@ class Agreement:
 
     def at(self, pose: Pose, mount: Pose, points: Floats) -> float:
         """From 0 to 1. The pose is in the grid's frame; the scanner's mount and its returns are in the robot's."""
-        directions, ranges = _beams(points, float(mount.x), float(mount.y))
+        directions, ranges = _stray_beams(
+            self._field.distances, self._field.resolution, *pose, points, float(mount.x), float(mount.y)
+        )
+        if not len(ranges):
+            return 1.0
         scanner = self._origin.compose(pose.compose(Pose(mount.x, mount.y)))
-        expected = self._walls.cast(scanner, directions, math.inf)
-        return _score(self._field.distances, self._field.resolution, *pose, points, ranges - expected)
+        return _score(len(points), ranges - self._walls.cast(scanner, directions, math.inf))
 
 
 @kernel
-def _beams(points: Floats, x: float, y: float) -> tuple[Floats, Floats]:
-    directions, ranges = np.empty_like(points), np.empty(len(points))
-    for i in range(len(points)):
-        dx, dy = points[i, 0] - x, points[i, 1] - y
-        ranges[i] = math.sqrt(dx * dx + dy * dy)
-        directions[i, 0], directions[i, 1] = dx / ranges[i], dy / ranges[i]
-    return directions, ranges
-
-
-@kernel
-def _score(distances: Table, cell: float, x: float, y: float, yaw: float, points: Floats, overshoots: Floats) -> float:
+def _stray_beams(
+    distances: Table, cell: float, x: float, y: float, yaw: float, points: Floats, mount_x: float, mount_y: float
+) -> tuple[Floats, Floats]:
+    """The directions and ranges of the returns that lie on no wall. Only these are worth casting a ray for."""
     cos, sin = math.cos(yaw), math.sin(yaw)
-    matched, against = 0.0, 0.0
-    for i in range(len(points)):
-        column = (x + cos * points[i, 0] - sin * points[i, 1]) / cell
-        row = (y + sin * points[i, 0] + cos * points[i, 1]) / cell
+    directions, ranges, count = np.empty_like(points), np.empty(len(points)), 0
+    for ahead, left in points:
+        column, row = (x + cos * ahead - sin * left) / cell, (y + sin * ahead + cos * left) / cell
         inside = 0 <= column < distances.shape[1] and 0 <= row < distances.shape[0]
-        if abs(overshoots[i]) < ON_WALL or (inside and abs(distances[int(row), int(column)]) < max(ON_WALL, cell)):
-            matched += 1
-        else:
-            against += 1.0 if overshoots[i] > THROUGH_WALL else CLUTTER_WEIGHT
+        if not inside or abs(distances[int(row), int(column)]) >= max(ON_WALL, cell):
+            dx, dy = ahead - mount_x, left - mount_y
+            ranges[count] = math.sqrt(dx * dx + dy * dy)
+            directions[count, 0], directions[count, 1] = dx / ranges[count], dy / ranges[count]
+            count += 1
+    return directions[:count], ranges[:count]
+
+
+@kernel
+def _score(returns: int, overshoots: Floats) -> float:
+    matched, against = returns, 0.0
+    for overshoot in overshoots:
+        if abs(overshoot) >= ON_WALL:
+            matched -= 1
+            against += 1.0 if overshoot > THROUGH_WALL else CLUTTER_WEIGHT
     return matched / (matched + against)
