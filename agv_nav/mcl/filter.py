@@ -1,7 +1,7 @@
-"""The localiser: particles find the pose, scan matching sharpens it, and a search takes over when it is lost."""
+"""The localiser: matching tracks the pose, particles offer rivals to it, and a search takes over when it is lost."""
 
 import math
-from enum import Enum, auto
+from functools import partial
 
 import numpy as np
 
@@ -13,22 +13,15 @@ from agv_nav.mcl import particles
 from agv_nav.mcl.agreement import Agreement, outdoes
 from agv_nav.mcl.field import TRACKING_BLUR, Field
 from agv_nav.mcl.matching import refine, thinned
-from agv_nav.mcl.search import RIVAL_FACTOR, Search, same_place
+from agv_nav.mcl.search import Search
 from agv_nav.mcl.settings import MonteCarloSettings
+from agv_nav.mcl.trust import BEYOND_DOUBT, State, Trust
 
 FEWEST_RETURNS = 10  # a scan with fewer says nothing
 JITTER = np.diag([1e-6, 1e-6, 1e-7])  # keeps a covariance invertible, and a standing robot's estimate alive
 COARSE = np.diag([1.0, 1.0, 0.25]) * TRACKING_BLUR**2  # particles are no sharper than the field that weighs them
 SAME_MODE = 0.05  # m or rad between the particles' mean and the estimate
-BEYOND_DOUBT = 0.98  # agreement
-SLOW_DROP = 0.35  # in agreement since the last search, which starts another
 LOST_SPREAD = 0.5  # m of uncertainty at which the pose is no use, however well the scan fits
-
-
-class _Trust(Enum):
-    UNCHECKED = auto()  # a pose was given, and scans have yet to bear it out
-    TRACKING = auto()
-    LOST = auto()
 
 
 class MonteCarlo:
@@ -41,20 +34,21 @@ class MonteCarlo:
         rng: np.random.Generator,
         settings: MonteCarloSettings | None = None,
     ) -> None:
-        self.agreement = 1.0  # of the latest scan with the map, from 0 to 1
         self._grid, self._rng = grid, rng
         self._settings = settings or MonteCarloSettings()
         self._field, self._check = Field.of(grid), Agreement(grid)
         cos, sin = math.cos(grid.origin.yaw), math.sin(grid.origin.yaw)
         self._to_map = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
         self._odometry: Pose | None = None  # at the latest scan
-        self._peak = 0.0  # of the agreement since the last search
-        self._to_beat = BEYOND_DOUBT  # the agreement with which a search overrules odometry
-        self._poor_since = math.inf  # the stamp since which scans have disagreed with the map
-        self._trust = _Trust.LOST if start is None else _Trust.UNCHECKED
-        self._has_pose = start is not None
-        self._search = None if start else self._new_search()
+        self._trust = Trust(
+            start is not None, self._settings, partial(Search, self._field, self._check, self._settings, rng)
+        )
         self._scatter(grid.origin.relative(start or grid.origin))
+
+    @property
+    def agreement(self) -> float:
+        """Of the latest scan with the map, from 0 to 1."""
+        return self._trust.agreement
 
     def update(self, odometry: Pose, scan: Scan) -> Estimate:
         step = Pose() if self._odometry is None else self._odometry.relative(odometry)
@@ -63,19 +57,20 @@ class MonteCarlo:
         if len(scan.points) >= FEWEST_RETURNS:
             points = thinned(scan.points, self._settings.matched_beams)
             self._correct(points, scan.mount)
-            self._judge(points, scan)
-            if self._search:
-                self._search.update(step, scan.mount, points, self._pose if self._has_pose else None)
-                self._conclude(self._search)
+            agreement = self._check.at(self._pose, scan.mount, thinned(points, self._settings.beams))
+            self._trust.judge(agreement, scan.stamp)
+            if better := self._trust.better_pose(self._pose, step, scan.mount, points):
+                self._scatter(better)
         vague = self._covariance[0, 0] + self._covariance[1, 1] > LOST_SPREAD**2
-        lost = self._trust is not _Trust.TRACKING or bool(vague)
+        lost = self._trust.state is not State.TRACKING or bool(vague)
         covariance = self._to_map @ self._covariance @ self._to_map.T if self._grid.origin.yaw else self._covariance
         return Estimate(self._grid.origin.compose(self._pose), covariance, lost)
 
     def particles(self) -> Floats:
         """While the robot is lost, the places where it might be."""
-        if self._trust is _Trust.LOST and self._search and self._search.places:
-            poses = [place.pose for place in self._search.places]
+        search = self._trust.search
+        if self._trust.state is State.LOST and search and search.places:
+            poses = [place.pose for place in search.places]
         else:
             poses = [Pose(*row).compose(self._unapplied) for row in self._particles.tolist()]
         return np.array([self._grid.origin.compose(pose) for pose in poses])
@@ -115,7 +110,7 @@ class MonteCarlo:
         rival, covariance = self._match(points, mean, covariance, TRACKING_BLUR)
         ours, theirs = self._check.at(self._pose, mount, points), self._check.at(rival, mount, points)
         # Slip spoils the fit at a stroke. A rack that has moved spoils it little by little, and must not drag the pose.
-        slipped = ours < self.agreement - settings.sudden_drop
+        slipped = ours < self._trust.agreement - settings.sudden_drop
         mistaken = ours < settings.found_above and theirs >= BEYOND_DOUBT
         if mistaken or (slipped and outdoes(theirs, ours, 1.0)):
             self._pose, self._covariance = rival, covariance
@@ -139,38 +134,3 @@ class MonteCarlo:
         )
         self._unapplied, self._fresh = Pose(), False
         return mean, covariance + COARSE
-
-    def _judge(self, points: Floats, scan: Scan) -> None:
-        """Lasting disagreement means lost. A sudden drop only starts a search: a like aisle would cause no more."""
-        settings, before = self._settings, self.agreement
-        self.agreement = self._check.at(self._pose, scan.mount, thinned(points, settings.beams))
-        poor = self.agreement < settings.lost_below
-        self._poor_since = min(self._poor_since, scan.stamp) if poor else math.inf
-        if scan.stamp - self._poor_since >= settings.lost_after:
-            self._trust = _Trust.LOST
-        if self._search is None:
-            self._peak = max(self._peak, self.agreement)
-            sudden = self.agreement < before - settings.sudden_drop
-            if poor or sudden or self.agreement < self._peak - SLOW_DROP:
-                self._search, self._peak = self._new_search(), 0.0
-                self._to_beat = max(before - settings.sudden_drop, settings.found_above) if sudden else BEYOND_DOUBT
-            else:
-                self._trust = _Trust.TRACKING
-
-    def _conclude(self, search: Search) -> None:
-        if self._trust is _Trust.LOST:
-            if found := search.winner():
-                self._scatter(found)
-                self._trust, self._search, self._has_pose, self._poor_since = _Trust.TRACKING, None, True, math.inf
-            return
-        best = search.places[0]
-        if best.agreement >= self._to_beat and outdoes(best.agreement, self.agreement, RIVAL_FACTOR):
-            if same_place(best.pose, self._pose):
-                self._scatter(best.pose)  # the wheels slipped
-            else:
-                self._trust = _Trust.LOST
-        elif search.complete and self._poor_since == math.inf:
-            self._trust, self._search = _Trust.TRACKING, None
-
-    def _new_search(self) -> Search:
-        return Search(self._field, self._check, self._settings, self._rng)

@@ -1,0 +1,64 @@
+"""Whether the tracked pose is to be believed, and the search for a better one while that is in doubt."""
+
+import math
+from collections.abc import Callable
+from enum import Enum, auto
+
+from agv_core.geometry import Floats, Pose
+from agv_nav.mcl.agreement import outdoes
+from agv_nav.mcl.search import RIVAL_FACTOR, Search, same_place
+from agv_nav.mcl.settings import MonteCarloSettings
+
+BEYOND_DOUBT = 0.98  # agreement
+SLOW_DROP = 0.35  # in agreement since the last search, which starts another
+
+
+class State(Enum):
+    UNCHECKED = auto()  # a pose was given, and scans have yet to bear it out
+    TRACKING = auto()
+    LOST = auto()
+
+
+class Trust:
+    def __init__(self, has_pose: bool, settings: MonteCarloSettings, new_search: Callable[[], Search]) -> None:
+        self.state = State.UNCHECKED if has_pose else State.LOST
+        self.agreement = 1.0  # of the latest scan with the map
+        self.search = None if has_pose else new_search()
+        self._has_pose, self._settings, self._new_search = has_pose, settings, new_search
+        self._peak = 0.0  # of the agreement since the last search
+        self._to_beat = BEYOND_DOUBT  # the agreement with which a search overrules odometry
+        self._poor_since = math.inf  # the stamp since which scans have disagreed with the map
+
+    def judge(self, agreement: float, stamp: float) -> None:
+        """Lasting disagreement means lost. A sudden drop only starts a search: a like aisle would cause no more."""
+        settings, before, self.agreement = self._settings, self.agreement, agreement
+        poor, sudden = agreement < settings.lost_below, agreement < before - settings.sudden_drop
+        self._poor_since = min(self._poor_since, stamp) if poor else math.inf
+        if stamp - self._poor_since >= settings.lost_after:
+            self.state = State.LOST
+        if self.search and not (sudden and self.state is State.TRACKING):
+            return
+        self._peak = max(self._peak, agreement)
+        if poor or sudden or agreement < self._peak - SLOW_DROP:
+            self.search, self._peak = self._new_search(), 0.0
+            self._to_beat = max(before - settings.sudden_drop, settings.found_above) if sudden else BEYOND_DOUBT
+        else:
+            self.state = State.TRACKING
+
+    def better_pose(self, pose: Pose, step: Pose, mount: Pose, points: Floats) -> Pose | None:
+        """Search on, if in doubt. Returns a pose to start again from, once there is one."""
+        if self.search is None:
+            return None
+        self.search.update(step, mount, points, pose if self._has_pose else None)
+        if self.state is State.LOST:
+            if found := self.search.winner():
+                self.state, self.search, self._has_pose, self._poor_since = State.TRACKING, None, True, math.inf
+            return found
+        best = self.search.places[0]
+        if best.agreement >= self._to_beat and outdoes(best.agreement, self.agreement, RIVAL_FACTOR):
+            if same_place(best.pose, pose):
+                return best.pose  # the wheels slipped
+            self.state = State.LOST
+        elif self.search.complete and self._poor_since == math.inf:
+            self.state, self.search = State.TRACKING, None
+        return None
