@@ -38,6 +38,7 @@ class Matches(NamedTuple):
 
     poses: Floats
     information: Floats  # 3 x 3 inverse covariances, of the scan and the guess together
+    support: Floats  # likewise, of the scan alone
     fits: Floats  # how many surfels lie on the map, each counting from 0 to 1
     scores: Floats  # the fit, less a penalty for straying from the guess
 
@@ -68,21 +69,23 @@ def stiffness_of(spread: tuple[float, float]) -> Floats:
 @kernel
 def _match(
     tiles: Tiles, tables: Tables, corner: Floats, surfels: Surfels, guesses: Floats, stiffness: Floats
-) -> tuple[Floats, Floats, Floats, Floats]:
+) -> tuple[Floats, Floats, Floats, Floats, Floats]:
     count = len(guesses)
     poses, information, fits, scores = guesses.copy(), np.empty((count, 3, 3)), np.empty(count), np.empty(count)
-    gradient = np.empty(3)
+    support, gradient = np.empty((count, 3, 3)), np.empty(3)
     for index in range(count):
         table, pose, hessian = tables[index % len(tables)], poses[index], information[index]
         for scale, reach, steps in STAGES:
             for _ in range(steps):
                 fits[index] = _linearise(tiles, table, corner, surfels, pose, scale, reach, hessian, gradient)
+                for entry in range(9):
+                    support[index, entry // 3, entry % 3] = hessian[entry // 3, entry % 3]
                 scores[index] = fits[index] - _add_prior(pose, guesses[index], stiffness, hessian, gradient)
                 dx, dy, turn = _solve(hessian, gradient)
                 pose[0], pose[1], pose[2] = pose[0] - dx, pose[1] - dy, pose[2] - turn
                 if max(abs(dx), abs(dy), 10 * abs(turn)) < SETTLED * scale / NOISE:
                     break
-    return poses, information, fits, scores
+    return poses, information, support, fits, scores
 
 
 @kernel

@@ -7,9 +7,10 @@ import numpy as np
 
 from agv_core.geometry import Pose
 from agv_nav.slam.maps import SurfelMaps
-from agv_nav.slam.matching import match, search
+from agv_nav.slam.matching import Matches, match, search
 from agv_nav.slam.settings import SlamSettings
 from agv_nav.slam.surfels import Surfels
+from agv_nav.slam.wheels import WheelRecord
 
 MIN_SURFELS = 10  # a scan with fewer makes no keyframe
 SUBMAP_KEYFRAMES = 10  # a new submap starts this often, and the one before it is matched against
@@ -28,6 +29,7 @@ class Tracker:
         self._odometry: Pose | None = None
         self._step = Pose()
         self._fit = 0.0
+        self._wheels = WheelRecord()
         self._submaps: deque[SurfelMaps] = deque([SurfelMaps()], maxlen=2)
         self._keyframes = 0
         self._anchor = Pose()  # the pose at the latest keyframe
@@ -42,14 +44,15 @@ class Tracker:
         """Move `pose` on to this scan, and return the step."""
         wheels = self._wheel_step(odometry)
         spread = self._spread(wheels)
-        pose, score = self._match(surfels, self.pose.compose(wheels), spread)
-        step = self.pose.relative(pose)
-        if not (_agree(step, wheels) and _agree(step, self._step) and score >= USUAL_FIT * self._fit):
-            rival, rival_score = self._match(surfels, self._search(surfels, wheels, spread), spread)
-            x, y, yaw = pose.relative(rival)
-            if rival_score > score + (DISSENT + DISTRUST * (math.hypot(x, y) + abs(yaw))) * len(surfels):
-                pose, score = rival, rival_score
-        self.pose, self._step, self._fit = pose, self.pose.relative(pose), score
+        found = self._match(surfels, self.pose.compose(wheels), spread)
+        step = self.pose.relative(found.pose(0))
+        if not (_agree(step, wheels) and _agree(step, self._step) and found.scores[0] >= USUAL_FIT * self._fit):
+            rival = self._match(surfels, self._search(surfels, wheels, spread), spread)
+            x, y, yaw = found.pose(0).relative(rival.pose(0))
+            if rival.scores[0] > found.scores[0] + (DISSENT + DISTRUST * (math.hypot(x, y) + abs(yaw))) * len(surfels):
+                found = rival
+        pose = self._wheels.arbitrate(self.pose, self._step, wheels, found.pose(0), found.support[0])
+        self.pose, self._step, self._fit = pose, self.pose.relative(pose), float(found.scores[0])
         return self._step
 
     def wants_keyframe(self, scanner: str, surfels: Surfels) -> bool:
@@ -86,9 +89,8 @@ class Tracker:
             0.02 + 0.2 * abs(wheels.yaw) + min(abs(change.yaw), MAX_LAG),
         )
 
-    def _match(self, surfels: Surfels, guess: Pose, spread: tuple[float, float]) -> tuple[Pose, float]:
-        found = match(self._submaps[0], surfels, np.array([guess]), spread)
-        return found.pose(0), float(found.scores[0])
+    def _match(self, surfels: Surfels, guess: Pose, spread: tuple[float, float]) -> Matches:
+        return match(self._submaps[0], surfels, np.array([guess]), spread)
 
     def _search(self, surfels: Surfels, wheels: Pose, spread: tuple[float, float]) -> Pose:
         """Try the ways in which odometry goes wrong: it stalls and catches up, or reports reversing as forward."""

@@ -6,13 +6,18 @@ from slam.world import FRONT_LIDAR, LOOP, START, building, drive, lap, misses, r
 
 from agv_core.errors import InputError
 from agv_core.geometry import Pose
-from agv_core.grid import FREE, OCCUPIED, UNKNOWN
+from agv_core.grid import FREE, OCCUPIED, UNKNOWN, OccupancyGrid
+from agv_core.vehicle import Vehicle
 from agv_nav.slam import ParticleSlam, SlamSettings, View, occupancy
 from agv_nav.slam.maps import SurfelMaps
 from agv_nav.slam.poses import difference
 from agv_nav.slam.surfels import extract
 from agv_nav.slam.survey import Survey
 from agv_nav.slam.views import outline_of
+from agv_sim.floor import Floor
+from agv_sim.lidar import Lidar
+
+SHORT_LIDAR = Lidar(max_range=8.0)
 
 
 def live(moments, seed=1):
@@ -108,6 +113,19 @@ def test_copes_with_reversing_reported_as_forward():
     out = route(LOOP[:2])
     moments = drive(out + out[::-1], FRONT_LIDAR, wheels=lambda step: step._replace(x=abs(step.x)))
     assert misses(survey(moments).refined, moments).max() < 0.05
+
+
+def test_a_vehicle_ahead_in_a_bare_aisle_does_not_hold_the_robot_still():
+    cells = np.pad(np.full((120, 1200), FREE, np.int8), 1, constant_values=OCCUPIED)
+    cells[:20, 200:] = cells[-20:, 200:] = OCCUPIED
+    aisle, poses = OccupancyGrid(cells, 0.05, Pose()), route(((1, 3), (35, 3)), stride=0.1)
+    floor = Floor(aisle, Vehicle(), {"robot": poses[0], "ahead": Pose(50, 3)}, np.random.default_rng(1), SHORT_LIDAR)
+    slam = ParticleSlam(poses[0], np.random.default_rng(1))
+    for pose in poses:
+        floor.carry("robot", pose)
+        floor.carry("ahead", Pose(max(pose.x + 2, 22.0), 3.0))
+        estimate = slam.update(pose._replace(x=1.01 * pose.x), floor.scan("robot"))
+    assert estimate.pose.x == pytest.approx(35, abs=0.5)
 
 
 def test_two_scanners_off_centre_make_one_map():
