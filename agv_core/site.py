@@ -1,5 +1,6 @@
 """A site: a map, the lanes drawn on it, and the stations along them."""
 
+import math
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -13,6 +14,8 @@ class Lane(NamedTuple):
     start: str
     end: str
     one_way: bool = False
+    max_speed: float = math.inf  # m/s
+    zone: str | None = None  # the lanes of one zone take one robot at a time between them
 
 
 class StationKind(StrEnum):

@@ -12,6 +12,7 @@ from agv_nav.navigator import Navigator
 from agv_nav.slam import ParticleSlam
 from agv_sim.floor import Floor
 from agv_sim.loads import Loads
+from agv_sim.rig import Rig
 from agv_sim.scenario import Sensing
 from agv_swarm.peer import Peer
 from agv_swarm.roadmap import Roadmap
@@ -49,7 +50,10 @@ class RobotMachine:
     ) -> None:
         """It starts out knowing where it is, as a robot does that was told, or that saved its pose."""
         self.peer = RobotPeer(name, key, disk, rng, roadmap)
-        self.navigator = Navigator(roadmap.vehicle, _localiser(sensing, roadmap, floor.pose(name), rng))
+        generator = np.random.default_rng(rng.getrandbits(64))
+        localiser = _localiser(sensing, roadmap, floor.pose(name), generator)
+        self.navigator = Navigator(roadmap.vehicle, localiser, rng=generator)
+        self._rig = Rig(floor, name, self.navigator)
         self._name = name
         self._disk = disk
         self._sensing = sensing
@@ -65,9 +69,7 @@ class RobotMachine:
         if self._sensing is Sensing.IDEAL:
             navigator.on_odometry(floor.true_odometry(name))
         else:
-            navigator.on_imu(floor.imu(name))
-            navigator.on_odometry(floor.odometry(name))
-            navigator.on_scan(floor.scan(name))
+            self._rig.sense()
         handler = self._loads.status(name)
         output = self.peer.step(now, navigator.status(), handler)
         _commit(self._disk, output.writes)
@@ -82,13 +84,10 @@ class RobotMachine:
         self._loads.cut_power(self._name)
 
 
-def _localiser(sensing: Sensing, roadmap: Roadmap, start: Pose, rng: Random) -> Localiser | None:
+def _localiser(sensing: Sensing, roadmap: Roadmap, start: Pose, rng: np.random.Generator) -> Localiser | None:
     if sensing is Sensing.IDEAL:
         return None
-    generator = np.random.default_rng(rng.getrandbits(64))
-    return (
-        ParticleSlam(start, generator) if sensing is Sensing.SLAM else MonteCarlo(roadmap.site.grid, start, generator)
-    )
+    return ParticleSlam(start, rng) if sensing is Sensing.SLAM else MonteCarlo(roadmap.site.grid, start, rng)
 
 
 def _commit(disk: Disk, writes: Writes) -> None:

@@ -1,4 +1,4 @@
-"""One robot's navigation wired to the floor, without a fleet: for experiments and tests."""
+"""One robot's navigation wired to the floor's sensors. With no fleet, it also drives experiments and tests."""
 
 from collections.abc import Callable
 

@@ -8,3 +8,4 @@ from agv_comms.mesh import Topic as MeshTopic
 class Topic(IntEnum):
     STATUS = MeshTopic.FIRST_FREE
     PLAN = MeshTopic.FIRST_FREE + 1
+    CLOSURE = MeshTopic.FIRST_FREE + 2

@@ -5,12 +5,10 @@ import numpy as np
 from agv_swarm.allocation.colony import Colony
 from agv_swarm.allocation.plans import Problem
 from agv_swarm.roadmap import Roadmap
-from agv_swarm.traffic.others import Others
-from agv_swarm.traffic.routing import Router
-from agv_swarm.traffic.track import Track
+from agv_swarm.traffic import routing
 
 
 def compile_kernels(roadmap: Roadmap) -> None:
-    Router(roadmap, Others(roadmap), Track(roadmap)).to_goal(0.0, goal=0, present=())
+    routing.compile_kernels(roadmap)
     problem = Problem(np.ones((3, 2), np.int64), np.ones(2, np.int64))
     Colony(np.random.default_rng(0)).search(problem, robots=[0], orders=[0, 1], heard=())

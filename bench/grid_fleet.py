@@ -1,4 +1,4 @@
-"""The swarm's own peers on a grid: the simulated radio between them, and under each a drive that hops from cell to cell."""
+"""The swarm's own peers on a grid, over the simulated radio, each with a drive that hops from cell to cell."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path

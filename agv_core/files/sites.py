@@ -41,9 +41,7 @@ def write_site(site: Site, file: Path) -> None:
         "format": FORMAT,
         "map": map_file.name,
         "nodes": {name: [round(float(value), 4) for value in point] for name, point in site.nodes.items()},
-        "lanes": [
-            {"from": lane.start, "to": lane.end} | ({"one_way": True} if lane.one_way else {}) for lane in site.lanes
-        ],
+        "lanes": [_describe_lane(lane) for lane in site.lanes],
         "stations": {
             name: {"node": station.node} | ({} if station.kind is StationKind.LOAD else {"kind": station.kind.value})
             for name, station in site.stations.items()
@@ -54,11 +52,22 @@ def write_site(site: Site, file: Path) -> None:
 
 
 def _lane(value: Value, nodes: dict[str, Point]) -> Lane:
-    fields = value.fields(("from", "to"), ("one_way",))
+    fields = value.fields(("from", "to"), ("one_way", "max_speed", "zone"))
     start, end = fields["from"].one_of(nodes, "node"), fields["to"].one_of(nodes, "node")
     if not SHORTEST_LANE <= (length := math.dist(nodes[start], nodes[end])) <= LONGEST_LANE:
         raise value.error(f"{start} and {end} are {length:g} m apart; a lane is {SHORTEST_LANE} to {LONGEST_LANE:g} m")
-    return Lane(start, end, "one_way" in fields and fields["one_way"].flag())
+    return Lane(
+        start,
+        end,
+        one_way="one_way" in fields and fields["one_way"].flag(),
+        max_speed=fields["max_speed"].number(0.05, 100) if "max_speed" in fields else math.inf,
+        zone=fields["zone"].name() if "zone" in fields else None,
+    )
+
+
+def _describe_lane(lane: Lane) -> dict[str, object]:
+    options = {key: value for key, default in Lane._field_defaults.items() if (value := getattr(lane, key)) != default}
+    return {"from": lane.start, "to": lane.end} | options
 
 
 def _station(value: Value, nodes: dict[str, Point], with_a_way_out: set[str]) -> Station:

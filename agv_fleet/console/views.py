@@ -19,7 +19,9 @@ def site_view(roadmap: Roadmap) -> Json:
     return {
         "map": {"size": site.grid.size, "origin": site.grid.origin},
         "vehicle": {"length": vehicle.length, "width": vehicle.width},
-        "lanes": [{"from": site.nodes[start], "to": site.nodes[end], "one_way": way} for start, end, way in site.lanes],
+        "lanes": [
+            {"from": site.nodes[lane.start], "to": site.nodes[lane.end], "one_way": lane.one_way} for lane in site.lanes
+        ],
         "stations": [
             {"name": name, "kind": kind, "position": site.nodes[node]} for name, (node, kind) in site.stations.items()
         ],

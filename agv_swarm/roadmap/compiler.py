@@ -1,127 +1,68 @@
 """From a site's lanes to the stops and moves of one vehicle."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
 import networkx as nx
-import numpy as np
-import shapely
-from scipy import sparse
 
-from agv_core.errors import InputError
-from agv_core.geometry import Point, bearing
+from agv_core.geometry import Point
 from agv_core.ports import LANE_MARGIN
 from agv_core.site import Site
 from agv_core.vehicle import Vehicle
-from agv_swarm.roadmap.footprints import Piece, oppositions, outlines, overlaps, path_pieces
-from agv_swarm.roadmap.lanes import follow_chain, is_straight, lane_graph, neighbours, spread_stops
-from agv_swarm.roadmap.roadmap import Roadmap
-
-MAX_LANE_LENGTH = 200_000  # m in all, each direction counted
-MAX_MOVES_FROM_A_STOP = 64
-
-Path = tuple[Point, ...]
+from agv_swarm.roadmap.checks import check_fit, check_size, widest_zone
+from agv_swarm.roadmap.footprints import oppositions, overlaps, sharing
+from agv_swarm.roadmap.lanes import bend, follow_chain, lane_graph, neighbours, zones_along, zones_at
+from agv_swarm.roadmap.roadmap import Move, Roadmap
+from agv_swarm.roadmap.search import Turning, turn_time
+from agv_swarm.roadmap.stops import Stops
 
 
 def compile_roadmap(site: Site, vehicle: Vehicle) -> Roadmap:
     """Raises `InputError` where the vehicle does not fit the lanes, or they do not join all the stations."""
-    reach = vehicle.radius + LANE_MARGIN
-    graph = lane_graph(site, reach)
-    if (length := sum(math.dist(*leg) for leg in graph.edges)) > MAX_LANE_LENGTH:
-        raise InputError(f"{length / 1000:.0f} km of lanes, and the limit is {MAX_LANE_LENGTH // 1000}", site.file)
-    _check_fit(graph, site, vehicle)
-    stations = {name: site.nodes[station.node] for name, station in site.stations.items()}
-    stops = sorted(spread_stops(graph, set(stations.values()), spacing=2 * reach + 0.01))
-    cramped = {stop for stop, room in zip(stops, site.grid.clearance(np.array(stops)), strict=True) if room < reach}
-    draft = _Draft(site, graph, stops, no_turning={stop for stop in cramped if is_straight(graph, stop)})
+    graph = lane_graph(site, turning_radius=vehicle.radius + LANE_MARGIN)
+    check_size(graph, site)
+    check_fit(graph, site, vehicle)
+    stops = Stops(graph, site, vehicle)
+    numbers = {point: stop for stop, point in enumerate(stops.points)}
+    moves = [_move(graph, path, numbers, vehicle) for path in stops.paths]
+    joined = {(move.start, move.end) for move in moves}
+    moves += [_the_wrong_way(move) for move in moves if (move.end, move.start) not in joined]
+    moves.sort()
 
-    # A robot at a stop should block only the moves to and from it. Failing that it may not turn there, or not stop.
-    while True:
-        paths = draft.paths()
-        conflicts = overlaps(draft.areas(paths), vehicle)
-        in_the_way = set(draft.stops_in_the_way(paths, conflicts))
-        if narrowed := {stop for stop in in_the_way - draft.no_turning if is_straight(graph, stop)}:
-            draft.no_turning |= narrowed
-        elif dropped := in_the_way.difference(stations.values()):
-            draft.stops = [stop for stop in draft.stops if stop not in dropped]
-        else:
-            break
-
+    paths = [move.path for move in moves]
+    zones = [zones_at(graph, point) for point in stops.points] + [zones_along(graph, path) for path in paths]
     return Roadmap(
         site=site,
         vehicle=vehicle,
-        stops=draft.stops,
-        paths=paths,
-        no_turning=draft.no_turning,
-        outward=dict(draft.ways_out()),
-        conflicts=conflicts,
-        oppositions=oppositions([(stop,) for stop in draft.stops] + paths),
+        stops=stops.points,
+        moves=moves,
+        no_turning=stops.no_turning,
+        outward=dict(_ways_out(graph, numbers)),
+        exclusive=[place for place, its_zones in enumerate(zones) if its_zones],
+        span=max([widest_zone(site), *(move.length for move in moves)]),
+        conflicts=overlaps(stops.areas(paths), vehicle) + sharing(zones),
+        oppositions=oppositions([(point,) for point in stops.points] + paths),
     )
 
 
-@dataclass
-class _Draft:
-    site: Site
-    graph: nx.DiGraph
-    stops: list[Point]
-    no_turning: set[Point]
-
-    def paths(self) -> list[Path]:
-        """The shortest way from each stop to each that it reaches without passing a third."""
-        stops = set(self.stops)
-        return [path for stop in self.stops for path in self._paths_from(stop, stops)]
-
-    def areas(self, paths: Sequence[Path]) -> list[list[Piece]]:
-        """What a robot covers at each stop, and then on each path."""
-        standing = {stop: Piece(stop, stop, self._heading_at(stop)) for stop in self.stops}
-        moving = [[standing[path[0]], standing[path[-1]], *path_pieces(path)] for path in paths]
-        return [[piece] for piece in standing.values()] + moving
-
-    def stops_in_the_way(self, paths: Sequence[Path], conflicts: sparse.csr_array) -> Iterator[Point]:
-        blocked = conflicts[: len(self.stops), len(self.stops) :].tolil().rows
-        for stop, moves in zip(self.stops, blocked, strict=True):
-            if any(stop not in (paths[move][0], paths[move][-1]) for move in moves):
-                yield stop
-
-    def ways_out(self) -> Iterator[tuple[Point, Point]]:
-        """For each stop in a dead end, the next stop towards its mouth."""
-        stops = set(self.stops)
-        ends = {point for point in self.graph if len(neighbours(self.graph, point)) != 2}
-        for end in ends:
-            first, *others = neighbours(self.graph, end)
-            if (
-                not others
-                and len(neighbours(self.graph, (chain := follow_chain(self.graph, end, first, ends))[-1])) > 2
-            ):
-                yield from pairwise(point for point in chain if point in stops)
-
-    def _heading_at(self, stop: Point) -> float | None:
-        return bearing(stop, min(neighbours(self.graph, stop))) if stop in self.no_turning else None
-
-    def _paths_from(self, start: Point, stops: set[Point]) -> list[Path]:
-        def length(tail: Point, head: Point, _: object) -> float | None:
-            return None if tail in stops and tail != start else math.dist(tail, head)
-
-        found = nx.single_source_dijkstra_path(self.graph, start, weight=length)
-        paths = sorted(tuple(path) for end, path in found.items() if end in stops and end != start)
-        if len(paths) > MAX_MOVES_FROM_A_STOP:
-            cause = "the lanes here lie so close together that a robot of this size has nowhere to wait"
-            raise InputError(cause, self.site.file, _near(self.site, start))
-        return paths
+def _move(graph: nx.DiGraph, path: Sequence[Point], numbers: Mapping[Point, int], vehicle: Vehicle) -> Move:
+    lengths = [math.dist(*leg) for leg in pairwise(path)]
+    speeds = tuple(min(graph.edges[leg]["speed"], vehicle.max_speed) for leg in pairwise(path))
+    driving = sum(length / speed for length, speed in zip(lengths, speeds, strict=True))
+    turning = sum(turn_time(Turning.of(vehicle), bend(*path[i : i + 3])) for i in range(len(path) - 2))
+    return Move(numbers[path[0]], numbers[path[-1]], tuple(path), speeds, sum(lengths), driving + turning)
 
 
-def _check_fit(graph: nx.DiGraph, site: Site, vehicle: Vehicle) -> None:
-    pieces = [Piece(start, end, bearing(start, end)) for start, end in graph.edges]
-    pieces += [Piece(point, point) for point in graph if not is_straight(graph, point)]
-    walls, touched = shapely.STRtree(outlines(pieces, vehicle)).query(shapely.points(site.grid.walls), "intersects")
-    if len(walls):
-        piece, (x, y) = pieces[touched.min()], site.grid.walls[walls[touched.argmin()]]
-        doing = "turning" if piece.heading is None else f"driving to {_near(site, piece.end)}"
-        cause = f"a {vehicle.length:g} x {vehicle.width:g} m vehicle {doing} hits the wall at ({x:.2f}, {y:.2f})"
-        raise InputError(cause, site.file, _near(site, piece.start))
+def _the_wrong_way(move: Move) -> Move:
+    return move._replace(start=move.end, end=move.start, path=move.path[::-1], speeds=move.speeds[::-1], wrong_way=True)
 
 
-def _near(site: Site, point: Point) -> str:
-    return "node " + min(site.nodes, key=lambda name: math.dist(site.nodes[name], point))
+def _ways_out(graph: nx.DiGraph, stops: Mapping[Point, int]) -> Iterator[tuple[int, int]]:
+    """For each stop in a dead end, the next stop towards its mouth."""
+    branches = {point: len(neighbours(graph, point)) for point in graph}
+    ends = {point for point, count in branches.items() if count != 2}
+    for tip in (point for point in ends if branches[point] == 1):
+        chain = follow_chain(graph, tip, neighbours(graph, tip)[0], ends)
+        if branches[chain[-1]] > 2:
+            yield from pairwise(stops[point] for point in chain if point in stops)

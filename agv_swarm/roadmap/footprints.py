@@ -55,6 +55,12 @@ def overlaps(areas: Sequence[Sequence[Piece]], vehicle: Vehicle) -> sparse.csr_a
     return covers @ touches @ covers.T
 
 
+def sharing(zones: Sequence[Iterable[str]]) -> sparse.csr_array:
+    """For each pair of places, whether they are in one zone."""
+    table, _ = _incidence(zones)
+    return table @ table.T
+
+
 def oppositions(paths: Sequence[Sequence[Point]]) -> sparse.csr_array:
     """For each pair of paths, whether they use some leg in opposite directions."""
     both, _ = _incidence([pairwise(path) for path in (*paths, *(path[::-1] for path in paths))])
@@ -65,5 +71,5 @@ def _incidence(groups: Sequence[Iterable[Member]]) -> tuple[sparse.csr_array, li
     """A table with a row for each group and a column for each distinct member, and those members."""
     columns: dict[Member, int] = {}
     cells = [(row, columns.setdefault(member, len(columns))) for row, group in enumerate(groups) for member in group]
-    table = sparse.csr_array((np.ones(len(cells), bool), tuple(np.array(cells).T)), shape=(len(groups), len(columns)))
-    return table, list(columns)
+    where = tuple(np.array(cells, int).reshape(-1, 2).T)
+    return sparse.csr_array((np.ones(len(cells), bool), where), shape=(len(groups), len(columns))), list(columns)

@@ -16,7 +16,10 @@ SLIGHT_BEND = 0.2  # rad that a vehicle takes without turning on the spot
 
 
 def lane_graph(site: Site, turning_radius: float) -> nx.DiGraph:
-    """The lanes that lead to and from the stations. A node on another lane joins it, if there is room to turn."""
+    """The lanes that lead to and from the stations. A node on another lane joins it, if there is room to turn.
+
+    Each edge has its `speed` limit and its `zones`.
+    """
     points = sorted(set(site.nodes.values()))
     clearances = site.grid.clearance(shapely.get_coordinates(shapely.points(points)))
     joinable = [point for point, room in zip(points, clearances, strict=True) if room > turning_radius]
@@ -27,9 +30,11 @@ def lane_graph(site: Site, turning_radius: float) -> nx.DiGraph:
         found = tree.query(shapely.LineString([start, end]), "dwithin", ON_LANE)
         between = [joinable[i] for i in found if min(math.dist(joinable[i], tip) for tip in (start, end)) > ON_LANE]
         path = [start, *sorted(between, key=lambda point: math.dist(start, point)), end]
-        nx.add_path(graph, path)
-        if not lane.one_way:
-            nx.add_path(graph, path[::-1])
+        for leg in (*pairwise(path), *(() if lane.one_way else pairwise(path[::-1]))):
+            # Where lanes are drawn over one another, the rules of all of them hold.
+            rules = graph.get_edge_data(*leg, {"speed": math.inf, "zones": frozenset()})
+            zones = rules["zones"] | {lane.zone} if lane.zone else rules["zones"]
+            graph.add_edge(*leg, speed=min(rules["speed"], lane.max_speed), zones=zones)
     graph.remove_nodes_from(set(graph) - _served_part(graph, site))
     return graph
 
@@ -49,6 +54,17 @@ def _served_part(graph: nx.DiGraph, site: Site) -> set[Point]:
 
 def neighbours(graph: nx.DiGraph, point: Point) -> list[Point]:
     return list(graph.succ[point].keys() | graph.pred[point].keys())
+
+
+def zones_along(graph: nx.DiGraph, path: Sequence[Point]) -> frozenset[str]:
+    """A zone takes in both directions of its lanes."""
+    legs = (*pairwise(path), *pairwise(path[::-1]))
+    return frozenset().union(*(graph.edges[leg]["zones"] for leg in legs if graph.has_edge(*leg)))
+
+
+def zones_at(graph: nx.DiGraph, point: Point) -> frozenset[str]:
+    """A point where a zone meets another lane is outside it."""
+    return frozenset.intersection(*(zones_along(graph, (point, other)) for other in neighbours(graph, point)))
 
 
 def bend(before: Point, at: Point, after: Point) -> float:
@@ -101,5 +117,5 @@ def _divide(graph: nx.DiGraph, chain: Sequence[Point], spacing: float) -> Iterat
         yield from path[1:]
         for divided in ([*path, end], [end, *path[::-1]]):
             if len(path) > 1 and graph.has_edge(divided[0], divided[-1]):
+                nx.add_path(graph, divided, **graph.edges[divided[0], divided[-1]])
                 graph.remove_edge(divided[0], divided[-1])
-                nx.add_path(graph, divided)

@@ -1,21 +1,19 @@
 """The compiled site. Stops and moves are both *places*, numbered in one series with the stops first."""
 
-import math
 import zlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 from scipy import sparse
+from scipy.sparse import csgraph
 
-from agv_core.geometry import Floats, Point, bearing
+from agv_core.geometry import Floats, Ints, Point, bearing
 from agv_core.site import Site
 from agv_core.vehicle import Vehicle
-from agv_swarm.roadmap.lanes import bend
-from agv_swarm.roadmap.search import Network, Turning, times_to, turn_time
+from agv_swarm.roadmap.search import Network, Turning, times_to
 
 REMEMBERED_TIMES = 20_000_000  # numbers in the tables of travel times, in all
 
@@ -24,8 +22,10 @@ class Move(NamedTuple):
     start: int
     end: int
     path: tuple[Point, ...]  # from stop to stop
+    speeds: tuple[float, ...]  # the limit on each leg
     length: float
-    duration: float  # s at full speed, with the turns along it
+    duration: float  # s at those speeds, with the turns along it
+    wrong_way: bool = False  # against a one-way lane, which only a closure can call for
 
 
 class Roadmap:
@@ -34,34 +34,40 @@ class Roadmap:
         site: Site,
         vehicle: Vehicle,
         stops: Sequence[Point],
-        paths: Sequence[tuple[Point, ...]],
+        moves: Sequence[Move],
         no_turning: Collection[Point],
-        outward: Mapping[Point, Point],
+        outward: Mapping[int, int],
+        exclusive: Collection[int],
+        span: float,
         conflicts: sparse.csr_array,
         oppositions: sparse.csr_array,
     ) -> None:
-        """`paths` come in the order of their first stops. `outward` leads from stop to stop out of dead ends."""
+        """`moves` come in the order of their starts. `outward` leads from stop to stop out of dead ends."""
         numbers = {point: stop for stop, point in enumerate(stops)}
         turning = Turning.of(vehicle)
         self.site = site
         self.vehicle = vehicle
         self.stops = stops
         self.stations = {name: numbers[site.nodes[station.node]] for name, station in site.stations.items()}
-        self.moves = {len(stops) + i: _move(path, numbers, vehicle, turning) for i, path in enumerate(paths)}
-        self.places = range(len(stops) + len(paths))
+        self.moves = dict(enumerate(moves, start=len(stops)))
+        self.places = range(len(stops) + len(moves))
         self.visit_time = vehicle.handling_time + turning.halt  # s that calling at a station adds to a trip
         self.no_turning = frozenset(no_turning)
-        self.network = _network(len(stops), list(self.moves.values()), turning)
-        self.digest = zlib.crc32(np.round(np.array(stops) * 100).astype("<i8").tobytes() + self.network.ends.tobytes())
+        self.exclusive = frozenset(exclusive)  # the places in zones
+        self.span = span  # m across the longest move or the widest zone
+        self.network = _network(len(stops), moves, turning)
+        # Robots may differ in speed. They must agree on the places, and on what each takes up.
+        shape = np.round(100 * np.array([*stops, (vehicle.length, vehicle.width)]))
+        self.digest = zlib.crc32(
+            np.concatenate([shape.ravel(), self.network.ends, sorted(exclusive)]).astype("<i8").tobytes()
+        )
 
         self.conflicts = cache(lambda place: _row(conflicts, place))
         """The places that no other robot may hold together with this one."""
         self.oppositions = cache(lambda move: _row(oppositions, move))
         """The moves that meet this one head on."""
         self.times_to = lru_cache(REMEMBERED_TIMES // len(stops))(self._times_to)
-        self._exit = {
-            move.start: place for place, move in self.moves.items() if outward.get(move.path[0]) == move.path[-1]
-        }
+        self._exit = {move.start: place for place, move in self.moves.items() if outward.get(move.start) == move.end}
 
     def exits(self, stop: int) -> range:
         return range(*self.network.first_exit[stop : stop + 2])
@@ -77,6 +83,15 @@ class Roadmap:
             stop = self.moves[move].end
         return tuple(moves)
 
+    def wrong_ways_round(self, closed: Collection[int]) -> Ints:
+        """The wrong-way moves that rejoin the stops which closing some moves would trap or cut off."""
+        network, count = self.network, len(self.stops)
+        usable = ~network.wrong_way
+        usable[list(closed)] = False
+        links = sparse.csr_array((usable[usable], (network.starts[usable], network.ends[usable])), (count, count))
+        _, parts = csgraph.connected_components(links, connection="strong")
+        return np.flatnonzero(network.wrong_way & (parts[network.starts] != parts[network.ends]))
+
     def moves_near(self, point: Point, distance: float) -> list[int]:
         return sorted((self._move_tree.query(shapely.Point(point), "dwithin", distance) + len(self.stops)).tolist())
 
@@ -89,10 +104,6 @@ class Roadmap:
             adjacent[move.end].add(move.start)
         return adjacent
 
-    @cached_property
-    def longest_move(self) -> float:
-        return max((move.length for move in self.moves.values()), default=0.0)
-
     def _times_to(self, goal: int) -> Floats:
         """Seconds from each stop to the goal on an empty floor, setting off in the best direction."""
         return times_to(self.network, goal)
@@ -102,16 +113,10 @@ class Roadmap:
         return shapely.STRtree([shapely.LineString(move.path) for move in self.moves.values()])
 
 
-def _move(path: tuple[Point, ...], numbers: Mapping[Point, int], vehicle: Vehicle, turning: Turning) -> Move:
-    length = sum(math.dist(*leg) for leg in pairwise(path))
-    turns = sum(turn_time(turning, bend(*path[i : i + 3])) for i in range(len(path) - 2))
-    return Move(numbers[path[0]], numbers[path[-1]], path, length, length / vehicle.max_speed + turns)
-
-
 def _network(stops: int, moves: Sequence[Move], turning: Turning) -> Network:
     padding = [0.0] * stops
     starts = np.array([*range(stops), *(move.start for move in moves)])
-    ends = np.array([*range(stops), *(move.end for move in moves)], "<i8")
+    ends = np.array([*range(stops), *(move.end for move in moves)])
     entrances = stops + np.argsort(ends[stops:], kind="stable")
     return Network(
         starts=starts,
@@ -119,6 +124,7 @@ def _network(stops: int, moves: Sequence[Move], turning: Turning) -> Network:
         durations=np.array(padding + [move.duration for move in moves]),
         first_headings=np.array(padding + [bearing(*move.path[:2]) for move in moves]),
         last_headings=np.array(padding + [bearing(*move.path[-2:]) for move in moves]),
+        wrong_way=np.array([False] * stops + [move.wrong_way for move in moves]),
         first_exit=stops + np.searchsorted(starts[stops:], np.arange(stops + 1)),
         entrances=entrances,
         first_entrance=np.searchsorted(ends[entrances], np.arange(stops + 1)),

@@ -5,6 +5,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agv_core.compiled import kernel
 from agv_core.geometry import Floats, Ints
@@ -23,13 +24,14 @@ class Turning(NamedTuple):
 
 
 class Network(NamedTuple):
-    """The roadmap as arrays. The first five go by place; a stop starts and ends at itself."""
+    """The roadmap as arrays. The first six go by place; a stop starts and ends at itself."""
 
     starts: Ints
     ends: Ints
     durations: Floats
     first_headings: Floats
     last_headings: Floats
+    wrong_way: NDArray[np.bool_]
     first_exit: Ints  # the moves out of stop s are first_exit[s] up to first_exit[s + 1]
     entrances: Ints  # and those into it, entrances[first_entrance[s] : first_entrance[s + 1]]
     first_entrance: Ints
@@ -58,67 +60,117 @@ def times_to(network: Network, goal: int) -> Floats:
             earlier = time + network.durations[move]
             if place != goal:
                 earlier += turn_time(network.turning, network.first_headings[place] - network.last_headings[move])
-            if earlier < times[move]:
+            if earlier < times[move] and not network.wrong_way[move]:
                 times[move] = earlier
                 heapq.heappush(queue, (earlier, move))
     return times[: len(network.first_exit) - 1].copy()
 
 
 @kernel
-def cheapest_route(
-    network: Network,
-    start: int,
-    heading: float,
-    ending_costs: Floats,
-    estimates: Floats,
-    tolls: Floats,
-    present: Ints,
-    switching_cost: float,
-) -> tuple[Ints, float]:
-    """A* from a stop to whichever is cheapest to end at: the moves, and their cost, which is infinite if none will do.
+def timetable(network: Network, moves: Ints) -> Floats:
+    """The time at the end of each move, for a robot that never waits."""
+    times = np.empty(len(moves))
+    clock = 0.0
+    for i, move in enumerate(moves):
+        if i:
+            clock += turn_time(network.turning, network.first_headings[move] - network.last_headings[moves[i - 1]])
+        clock += network.durations[move]
+        times[i] = clock
+    return times
 
-    Costs are seconds. `estimates` never exceed the cost from each stop on. `tolls` has rows of (move, from, until,
-    cost), sorted by move, for entering it between those times. Leaving the `present` route costs `switching_cost`.
-    """
-    costs = np.full(len(network.ends), np.inf)
-    clocks = np.empty(len(network.ends))
-    previous = np.empty(len(network.ends), np.int64)
-    steps_kept = np.empty(len(network.ends), np.int64)  # how far the way here follows the present route; -1 once off it
-    costs[start], clocks[start], steps_kept[start] = 0.0, 0.0, 0
-    tolled = np.ascontiguousarray(tolls[:, 0])
-    best, last = np.inf, start
-    queue = [(estimates[start], start)]
-    while queue and queue[0][0] < best:
-        bound, place = heapq.heappop(queue)
-        stop, kept = network.ends[place], steps_kept[place]
-        if bound > costs[place] + estimates[stop]:
-            continue
-        if costs[place] + ending_costs[stop] < best:
-            best, last = costs[place] + ending_costs[stop], place
-        facing = heading if place == start else network.last_headings[place]
-        for move in range(network.first_exit[stop], network.first_exit[stop + 1]):
-            time = turn_time(network.turning, network.first_headings[move] - facing) + network.durations[move]
-            on_route = 0 <= kept < len(present)
-            keeps = on_route and present[kept] == move
-            cost = costs[place] + time + _toll(tolls, tolled, move, clocks[place])
-            cost += switching_cost if on_route and not keeps else 0.0
-            if cost < costs[move]:
-                costs[move], clocks[move], previous[move] = cost, clocks[place] + time, place
-                steps_kept[move] = kept + 1 if keeps else -1
-                heapq.heappush(queue, (cost + estimates[network.ends[move]], move))
-    route = []
-    while last != start:
-        route.append(last)
-        last = previous[last]
-    return np.array(route[::-1], np.int64), best
+
+class Query(NamedTuple):
+    """A request for a route. Costs and times are in seconds."""
+
+    start: int  # a stop
+    heading: float
+    clock: float  # when the robot gets there
+    ending_costs: Floats  # for each stop
+    estimates: Floats  # for each stop, the least that the rest of the way can cost
+    # Rows of (place, from, until, cost). Entering a move between those times has that cost. A robot that would
+    # reach a stop between them waits until they are over.
+    tolls: Floats
+    wrong_ways: Ints  # that may be used
+    present: Ints  # the route so far, which it costs something to leave
+    switching_cost: float
 
 
 @kernel
-def _toll(tolls: Floats, tolled: Floats, move: int, clock: float) -> float:
+def cheapest_route(network: Network, query: Query) -> tuple[Ints, float]:
+    """A* in space and time, to whichever stop is cheapest to end at. The cost is infinite if none will do."""
+    places, start, present = len(network.ends), query.start, query.present
+    first_toll, next_toll = _index(query.tolls, places)
+    barred = network.wrong_way.copy()
+    for move in query.wrong_ways:
+        barred[move] = False
+    costs, clocks, previous = np.full(places, np.inf), np.empty(places), np.empty(places, np.int64)
+    steps_kept = np.empty(places, np.int64)  # how far the way here follows the present route; -1 once off it
+    costs[start], clocks[start], steps_kept[start] = 0.0, query.clock, 0
+    best, last = np.inf, start
+    queue = [(query.estimates[start], start)]
+    while queue and queue[0][0] < best:
+        bound, place = heapq.heappop(queue)
+        stop, kept = network.ends[place], steps_kept[place]
+        if bound > costs[place] + query.estimates[stop]:
+            continue
+        if costs[place] + query.ending_costs[stop] < best:
+            best, last = costs[place] + query.ending_costs[stop], place
+        facing = query.heading if place == start else network.last_headings[place]
+        for move in range(network.first_exit[stop], network.first_exit[stop + 1]):
+            if barred[move]:
+                continue
+            end = network.ends[move]
+            departure = clocks[place] + turn_time(network.turning, network.first_headings[move] - facing)
+            arrival = _after_waiting(query.tolls, first_toll[end], next_toll, departure + network.durations[move])
+            cost = costs[place] + arrival - clocks[place] + _toll(query.tolls, first_toll[move], next_toll, departure)
+            is_on_route = 0 <= kept < len(present)
+            keeps_to_it = is_on_route and present[kept] == move
+            if is_on_route and not keeps_to_it:
+                cost += query.switching_cost
+            if cost < costs[move]:
+                costs[move], clocks[move], previous[move] = cost, arrival, place
+                steps_kept[move] = kept + 1 if keeps_to_it else -1
+                heapq.heappush(queue, (cost + query.estimates[end], move))
+    return _trace_back(previous, start, last), best
+
+
+@kernel
+def _index(tolls: Floats, places: int) -> tuple[Ints, Ints]:
+    """Each place's tolls as a linked list of rows, which ends with -1."""
+    first, following = np.full(places, -1), np.empty(len(tolls), np.int64)
+    for row in range(len(tolls)):
+        place = int(tolls[row, 0])
+        following[row], first[place] = first[place], row
+    return first, following
+
+
+@kernel
+def _toll(tolls: Floats, row: int, following: Ints, clock: float) -> float:
     total = 0.0
-    for row in range(np.searchsorted(tolled, move), len(tolled)):
-        if tolled[row] != move:
-            break
+    while row >= 0:
         if tolls[row, 1] <= clock <= tolls[row, 2]:
             total += tolls[row, 3]
+        row = following[row]
     return total
+
+
+@kernel
+def _after_waiting(tolls: Floats, first: int, following: Ints, clock: float) -> float:
+    row = first
+    while row >= 0:
+        if tolls[row, 1] < clock < tolls[row, 2]:
+            clock, row = tolls[row, 2], first
+        else:
+            row = following[row]
+    return clock
+
+
+@kernel
+def _trace_back(previous: Ints, start: int, last: int) -> Ints:
+    count, place = 0, last
+    while place != start:
+        count, place = count + 1, previous[place]
+    route = np.empty(count, np.int64)
+    for i in range(count - 1, -1, -1):
+        route[i], last = last, previous[last]
+    return route

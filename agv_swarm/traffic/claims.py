@@ -27,7 +27,7 @@ class Claims:
         self._others = others
         self._neighbours = neighbours
         # Both robots may be asking towards each other, and what we know of the other may be a few moves old.
-        self._nearby = 3 * look_ahead + 2 * (roadmap.longest_move + roadmap.vehicle.length)
+        self._nearby = 3 * look_ahead + 2 * (roadmap.span + roadmap.vehicle.length)
         self._asked_in: dict[int, int] = {}  # for each move, the first beacon that asked for it
         self._priority: Priority | None = None
 

@@ -3,45 +3,13 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import accumulate
 
 from agv_comms.wire import WireError
 from agv_swarm.roadmap import Roadmap
 from agv_swarm.traffic.intent import PARKING, Intent
+from agv_swarm.traffic.path import Path, path_of
 
 SILENT_AFTER = 4.0  # s
-
-
-class Path:
-    """Where a robot is and means to go. A path that ends in a dead end includes the way back out."""
-
-    def __init__(self, roadmap: Roadmap, intent: Intent) -> None:
-        self._roadmap = roadmap
-        self._intent = intent
-        self.end = roadmap.moves[intent.route[-1]].end if intent.route else intent.frontier
-
-    @cached_property
-    def blocked(self) -> frozenset[int]:
-        """The places that its holds rule out now."""
-        return self._roadmap.blocked_by(self._intent.holds)
-
-    @cached_property
-    def swept(self) -> frozenset[int]:
-        """The places that it will rule out at some time."""
-        return self.blocked | self._roadmap.blocked_by(self._moves)
-
-    @cached_property
-    def oncoming(self) -> dict[int, float]:
-        """The moves that would meet it head on, and in how many seconds it gets to each."""
-        times = accumulate(self._roadmap.moves[move].duration for move in self._moves)
-        timed = list(zip(self._moves, times, strict=True))
-        return {against: time for move, time in reversed(timed) for against in self._roadmap.oppositions(move)}
-
-    @cached_property
-    def _moves(self) -> tuple[int, ...]:
-        held = tuple(place for place in self._intent.holds if place in self._roadmap.moves)
-        return held + self._intent.route + self._roadmap.way_out(self.end)
 
 
 @dataclass
@@ -59,6 +27,7 @@ class Others:
     def __init__(self, roadmap: Roadmap) -> None:
         self.present: dict[int, Other] = {}
         self.silent: dict[int, Other] = {}  # switched off, out of reach or taken away: we cannot tell which
+        self.we_see = True  # whether our sensors can show a place to be empty
         self.latest_age = 0
         self.stranger_at = -math.inf  # when a robot with another roadmap was last in earshot
         self._roadmap = roadmap
@@ -79,6 +48,14 @@ class Others:
         for robot in [robot for robot, other in self.present.items() if now - other.heard_at > SILENT_AFTER]:
             self.silent[robot] = self.present.pop(robot)
 
+    def is_in_doubt(self, move: int) -> bool:
+        """Whether a silent robot may be in its way."""
+        return any(move in other.path.blocked for other in self.silent.values())
+
+    def is_forbidden(self, move: int) -> bool:
+        """Such a move may be tried at a creep, but not blind, and not in a zone."""
+        return (not self.we_see or move in self._roadmap.exclusive) and self.is_in_doubt(move)
+
     def found_empty(self, moves: Iterable[int]) -> None:
         """We have driven these moves, so no silent robot stands on them."""
         for move in moves:
@@ -87,7 +64,7 @@ class Others:
             for robot, other in list(self.silent.items()):
                 if not empty.isdisjoint(other.intent.holds):
                     other.intent = other.intent._replace(holds=tuple(set(other.intent.holds) - empty))
-                    other.path = Path(self._roadmap, other.intent)
+                    other.path = path_of(self._roadmap, other.intent)
                     if not other.intent.holds:
                         del self.silent[robot]
 
@@ -96,11 +73,11 @@ class Others:
         if intent.priority.age < PARKING:
             self.latest_age = max(self.latest_age, intent.priority.age)
         if other is None:
-            return Other(robot, intent, Path(self._roadmap, intent), 0, now, now)
+            return Other(robot, intent, path_of(self._roadmap, intent), 0, now, now)
         if intent.holds != other.intent.holds:
             other.moved_at = now
         if (intent.holds, intent.route) != (other.intent.holds, other.intent.route):
-            other.path = Path(self._roadmap, intent)
+            other.path = path_of(self._roadmap, intent)
         other.intent = intent
         return other
 

@@ -1,5 +1,6 @@
 """One robot's part in traffic: a goal in, a course out."""
 
+import math
 from random import Random
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from agv_comms.wire import pack, unpack
 from agv_core.ports import Course, DriveStatus
 from agv_swarm.roadmap import Roadmap
 from agv_swarm.traffic.claims import Answer, Claims
+from agv_swarm.traffic.closures import Closures
 from agv_swarm.traffic.intent import MAX_AWAITED, MAX_ROUTE, RESTING, Intent, short_id
 from agv_swarm.traffic.others import SILENT_AFTER, Others
 from agv_swarm.traffic.recovery import Recovery
@@ -37,9 +39,10 @@ class Pilot:
         self._roadmap = roadmap
         self._mesh = mesh
         self._look_ahead = vehicle.max_speed**2 / (1.6 * vehicle.max_decel) + ASK_EARLY * vehicle.max_speed
-        self._router = Router(roadmap, self.others, self.track)
-        self._recovery = Recovery(roadmap, self.others, self.track, self._router, rng)
-        self._trip = Trip(mesh.identity.id, roadmap, self.others, self.track, self._router)
+        self.closures = Closures(roadmap, mesh)
+        self._recovery = Recovery(roadmap, self.others, self.track, self.closures, rng)
+        router = Router(roadmap, self.others, self.track, self.closures)
+        self._trip = Trip(mesh.identity.id, roadmap, self.others, self.track, router)
         self._claims = Claims(roadmap, self.others, mesh.neighbours, self._look_ahead)
         self._started_at: float | None = None
         self._callers: set[int] = set()
@@ -54,9 +57,11 @@ class Pilot:
         self.others.notice_silence(now)
         if now - self._started_at < LISTEN_FIRST:
             return self.track.course
-        self._router.sees = drive.sees
-        if self.track.course.waypoints and (finished := self.track.advance(drive.reached)):
+        self.others.we_see = drive.sees
+        self.closures.expire(now)
+        if (finished := self.track.advance(drive.reached)) and not self._recovery.is_returning:
             self.others.found_empty(finished)
+            self.closures.found_clear(now, finished)
 
         progress = Progress()
         if not is_handling and self._recovery.step(now, drive) and now - self.others.stranger_at > SILENT_AFTER:
@@ -72,7 +77,7 @@ class Pilot:
 
     def _claim(self, now: float, drive: DriveStatus) -> Progress:
         trip, track = self._trip, self.track
-        wanted = self._moves_within(self._look_ahead - track.distance_left(drive.pose), drive.sees)
+        wanted = self._moves_within(self._look_ahead - track.distance_left(drive.pose))
         giving_way = self._find_right_of_way() if wanted else None
         is_held_up = giving_way is not None and giving_way.after < wanted
         trip.note_giving_way(now, is_held_up)
@@ -81,18 +86,15 @@ class Pilot:
 
         answer = self._claims.request(now, moves, trip.priority, track.frontier)
         for move in trip.take(answer.granted):
-            track.extend(move, CREEP if self._is_in_doubt(move) else self._roadmap.vehicle.max_speed)
+            track.extend(move, CREEP if self.others.is_in_doubt(move) else math.inf)
         return Progress(tuple(dict.fromkeys((*answer.objectors, *waits_for, *self._resting_ahead()))), answer)
 
-    def _moves_within(self, distance: float, sees: bool) -> int:
+    def _moves_within(self, distance: float) -> int:
         for count, move in enumerate(self._trip.route):
-            if distance <= 0 or (not sees and self._is_in_doubt(move)):
+            if distance <= 0 or self.others.is_forbidden(move):
                 return count
             distance -= self._roadmap.moves[move].length
         return len(self._trip.route)
-
-    def _is_in_doubt(self, move: int) -> bool:
-        return any(move in other.path.blocked for other in self.others.silent.values())
 
     def _find_right_of_way(self) -> Yield | None:
         trip = self._trip

@@ -4,37 +4,38 @@ from random import Random
 
 from agv_core.ports import DriveStatus
 from agv_swarm.roadmap import Roadmap
+from agv_swarm.traffic.closures import Closures
 from agv_swarm.traffic.others import Others
-from agv_swarm.traffic.routing import Router
 from agv_swarm.traffic.track import Track
 
 PATIENCE = (8.0, 14.0)  # s before a blocked robot backs out; at random, so that two who block each other differ
 
 
 class Recovery:
-    def __init__(self, roadmap: Roadmap, others: Others, track: Track, router: Router, rng: Random) -> None:
+    def __init__(self, roadmap: Roadmap, others: Others, track: Track, closures: Closures, rng: Random) -> None:
         self.trouble: str | None = None
         self._roadmap = roadmap
         self._others = others
         self._track = track
-        self._router = router
+        self._closures = closures
         self._rng = rng
         self._give_up_at: float | None = None
         self._way_is_blocked = False
         self._is_backing = False
-        self._is_returning = False  # on the way to a stop, in a move that was taken and not granted
+        self.is_returning = False  # on the way to a stop, in a move that was taken and not granted
 
     def step(self, now: float, drive: DriveStatus) -> bool:
         """Says whether the robot is on a track that may be extended."""
         track = self._track
-        self._is_returning &= not track.is_standing
-        self._is_backing &= self._is_returning
-        if drive.lost or self._has_waited_enough(now, drive) or (not self._is_returning and self._is_contested()):
+        self.is_returning &= not track.is_standing
+        self._is_backing &= self.is_returning
+        if drive.lost or self._has_waited_enough(now, drive) or (not self.is_returning and self._is_contested()):
             track.halt()
         self.trouble = "it does not know where it is" if drive.lost else None
         if not track.course.waypoints and not drive.lost and not drive.speed:
             self._restart(drive)
-        return bool(track.course.waypoints) and not self._is_returning
+            return False  # any route that was planned starts from somewhere else
+        return bool(track.course.waypoints) and not self.is_returning
 
     def _has_waited_enough(self, now: float, drive: DriveStatus) -> bool:
         if not drive.blocked or self._track.is_standing or not self._track.course.waypoints:
@@ -42,8 +43,8 @@ class Recovery:
         elif self._give_up_at is None:
             self._give_up_at = now + self._rng.uniform(*PATIENCE)
         elif now >= self._give_up_at:
-            self._way_is_blocked = True
-            self._router.note_obstruction(now, self._track.holds[:2])
+            self._way_is_blocked, self._give_up_at = True, None
+            self._closures.found_blocked(now, self._track.holds[:2])
             return True
         return False
 
@@ -63,5 +64,5 @@ class Recovery:
             self._is_backing = not self._is_backing
         else:
             self._is_backing = move is not None and self._is_taken(place) and not self._is_taken(move.start)
-        self._way_is_blocked, self._is_returning = False, move is not None
+        self._way_is_blocked, self.is_returning = False, move is not None
         self._track.restart(drive.pose, drive.reached, place, self._is_backing)

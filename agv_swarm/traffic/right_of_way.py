@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from agv_swarm.roadmap import Roadmap
 from agv_swarm.traffic.intent import Priority
-from agv_swarm.traffic.others import Other, Path
-
-SLACK = 3.0  # s to spare, for a robot to slip through ahead of an older one
+from agv_swarm.traffic.others import Other
+from agv_swarm.traffic.path import Path
 
 
 class Yield(NamedTuple):
@@ -59,4 +58,4 @@ def _contested_stretch(roadmap: Roadmap, moves: Sequence[int], path: Path) -> tu
 
 def _arrives_during(roadmap: Roadmap, path: Path, moves: Sequence[int]) -> bool:
     arrival = min(path.oncoming[move] for move in moves if move in path.oncoming)
-    return arrival < sum(roadmap.moves[move].duration for move in moves) + SLACK
+    return arrival < sum(roadmap.moves[move].duration for move in moves) + 2 * roadmap.network.turning.halt

@@ -1,4 +1,4 @@
-"""Routes that go round oncoming robots, standing ones, and whatever blocked the way a moment ago."""
+"""Routes that go round oncoming robots, standing ones, and closures."""
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -7,85 +7,89 @@ import numpy as np
 
 from agv_core.geometry import Floats
 from agv_swarm.roadmap import Roadmap
-from agv_swarm.roadmap.search import cheapest_route
+from agv_swarm.roadmap.search import Query, cheapest_route, timetable
+from agv_swarm.traffic.closures import Closures
 from agv_swarm.traffic.intent import RESTING
-from agv_swarm.traffic.others import Other, Others
+from agv_swarm.traffic.others import Others
 from agv_swarm.traffic.track import Track
 
 # All in seconds, of cost or of time.
-SWITCHING = 2.0  # what a new route must gain
-ONCOMING_HORIZON = 20.0  # an oncoming robot that is due later than this costs nothing
+SWITCHING = 0.2  # what a new route must gain, on top of the time of a halt
 MAKING_ROOM = 8.0  # for a resting robot to get out of the way
 LONGEST_QUEUE = 60.0
-OBSTRUCTION = 120.0  # the cost of a move that was found blocked or has a silent robot on it, and how long that lasts
+CLOSED = 1000.0  # finite, so that a robot with no other way keeps trying
+SILENT_ROBOT = 120.0  # and for how long after it was last heard
 REFUGE_ON_A_PATH = 6.0
 REFUGE_TAKEN = 60.0
 
-Toll = tuple[int, float, float, float]  # a move, from, until, cost
+Toll = tuple[int, float, float, float]  # see `Query.tolls`
 Route = tuple[int, ...]
 
 
+def compile_kernels(roadmap: Roadmap) -> None:
+    times, no_moves = roadmap.times_to(0), np.empty(0, np.int64)
+    timetable(roadmap.network, no_moves)
+    cheapest_route(roadmap.network, Query(0, 0.0, 0.0, times, times, np.empty((0, 4)), no_moves, no_moves, 0.0))
+
+
 class Router:
-    def __init__(self, roadmap: Roadmap, others: Others, track: Track) -> None:
-        self.sees = True  # a robot with no sensors must keep out of a silent robot's claims altogether
+    def __init__(self, roadmap: Roadmap, others: Others, track: Track, closures: Closures) -> None:
         self._roadmap = roadmap
         self._others = others
         self._track = track
-        self._obstructed_until: dict[int, float] = {}
-
-    def note_obstruction(self, now: float, moves: Iterable[int]) -> None:
-        for move in moves:
-            self._obstructed_until.update(dict.fromkeys({move, *self._roadmap.oppositions(move)}, now + OBSTRUCTION))
+        self._closures = closures
 
     def to_goal(self, now: float, goal: int, present: Sequence[int]) -> Route | None:
         ending_costs = np.full(len(self._roadmap.stops), np.inf)
         ending_costs[goal] = 0.0
-        return self._search(ending_costs, self._roadmap.times_to(goal), self._tolls(now), present)
+        # Times on the ordinary lanes are no lower bound once there are other ways to go.
+        estimates = np.zeros_like(ending_costs) if len(self._closures.wrong_ways) else self._roadmap.times_to(goal)
+        return self._search(now, ending_costs, estimates, present, barred=())
 
     def to_refuge(self, now: float, unfit: Collection[int], barred: Collection[int]) -> Route | None:
-        """The way to a nearby stop that is none of the `unfit` places, by none of the `barred` ones."""
+        """The way to a nearby stop that is none of the `unfit` places, by none that is `barred` or closed."""
         costs = np.zeros(len(self._roadmap.places))
         for other in self._others.present.values():
             costs[list(other.path.swept)] += REFUGE_ON_A_PATH
             costs[list(self._roadmap.blocked_by([other.intent.frontier, other.path.end]))] += REFUGE_TAKEN
         costs[list(unfit)] = np.inf
-        tolls = [*self._tolls(now), *((place, 0.0, math.inf, math.inf) for place in barred)]
-        return self._search(costs, np.zeros(len(self._roadmap.stops)), tolls, ())
+        return self._search(now, costs, np.zeros(len(self._roadmap.stops)), (), [*barred, *self._closures.closed])
 
     def _search(
-        self, ending_costs: Floats, estimates: Floats, tolls: Iterable[Toll], present: Sequence[int]
+        self, now: float, ending_costs: Floats, estimates: Floats, present: Sequence[int], barred: Collection[int]
     ) -> Route | None:
-        moves, cost = cheapest_route(
-            self._roadmap.network,
-            self._track.frontier,
-            self._track.heading,
-            ending_costs,
-            estimates,
-            np.array(sorted(tolls), float).reshape(-1, 4),
-            np.array(present, np.int64),
-            SWITCHING,
+        roadmap, track = self._roadmap, self._track
+        tolls = [*self._standing_tolls(now), *self._blockage_tolls(now), *self._always(barred, math.inf)]
+        paths = [other.path.tolls for other in self._others.present.values()]
+        query = Query(
+            start=track.frontier,
+            heading=track.heading,
+            clock=float(sum(roadmap.moves[place].duration for place in track.holds if place in roadmap.moves)),
+            ending_costs=ending_costs,
+            estimates=estimates,
+            tolls=np.concatenate([np.array(tolls, float).reshape(-1, 4), *paths]),
+            wrong_ways=self._closures.wrong_ways,
+            present=np.array(present, np.int64),
+            switching_cost=SWITCHING + roadmap.network.turning.halt,
         )
+        moves, cost = cheapest_route(roadmap.network, query)
         return tuple(moves.tolist()) if cost < math.inf else None
 
-    def _tolls(self, now: float) -> Iterator[Toll]:
-        moves = self._roadmap.moves
-        for other in self._others.present.values():
-            # Every move towards a head-on meeting adds its own time and the other robot's to the wait.
-            for move, due in other.path.oncoming.items():
-                yield move, due - ONCOMING_HORIZON, due, 2 * moves[move].duration
-            yield from self._standing_tolls(now, other)
-        for other in self._others.silent.values():
-            if not self.sees or now - other.heard_at < OBSTRUCTION:
-                yield from (
-                    (place, 0.0, math.inf, OBSTRUCTION if self.sees else math.inf) for place in other.path.blocked
-                )
-        self._obstructed_until = {move: until for move, until in self._obstructed_until.items() if until > now}
-        yield from ((move, 0.0, math.inf, OBSTRUCTION) for move in self._obstructed_until)
-
-    def _standing_tolls(self, now: float, other: Other) -> Iterator[Toll]:
+    def _standing_tolls(self, now: float) -> Iterator[Toll]:
         """A robot that has stood for some time is likely to stand for as long again."""
-        if other.intent.holds == (other.intent.frontier,):
-            is_resting = other.intent.priority.age == RESTING
-            cost = MAKING_ROOM if is_resting else min(now - other.moved_at, LONGEST_QUEUE)
-            for move in self._roadmap.exits(other.intent.frontier):
-                yield move, 0.0, math.inf if is_resting else cost + MAKING_ROOM, cost
+        for other in self._others.present.values():
+            if other.intent.holds == (other.intent.frontier,):
+                is_resting = other.intent.priority.age == RESTING
+                cost = MAKING_ROOM if is_resting else min(now - other.moved_at, LONGEST_QUEUE)
+                for move in self._roadmap.exits(other.intent.frontier):
+                    yield move, 0.0, math.inf if is_resting else cost + MAKING_ROOM, cost
+
+    def _blockage_tolls(self, now: float) -> Iterator[Toll]:
+        yield from self._always(self._closures.closed, CLOSED)
+        for other in self._others.silent.values():
+            yield from self._always(filter(self._others.is_forbidden, other.path.blocked), math.inf)
+            if now - other.heard_at < SILENT_ROBOT:
+                yield from self._always(other.path.blocked, SILENT_ROBOT)
+
+    def _always(self, places: Iterable[int], cost: float) -> Iterator[Toll]:
+        return ((place, 0.0, math.inf, cost) for place in places if place in self._roadmap.moves)

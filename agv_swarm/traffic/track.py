@@ -44,13 +44,15 @@ class Track:
         return math.dist(pose.point, end[:2]) + sum(self._roadmap.moves[held.move].length for held in rest)
 
     def extend(self, move: int, speed: float) -> None:
-        self._append(move, self._roadmap.moves[move].path, speed)
-        self.frontier = self._roadmap.moves[move].end
+        start, end, path, limits = self._roadmap.moves[move][:4]
+        assert start == self.frontier, "a course must not skip over lanes that are not held"
+        self._append(move, path, [min(speed, limit) for limit in limits])
+        self.frontier = end
 
     def advance(self, reached: int) -> list[int]:
         """Release the moves that the drive has finished, and return them."""
         finished = []
-        while self._held and self._held[0].last_waypoint <= reached:
+        while self.course.waypoints and self._held and self._held[0].last_waypoint <= reached:
             move, first = self._held.popleft()
             finished.append(move)
             self.course = Course(first, self.course.waypoints[first - self.course.first :])
@@ -88,14 +90,16 @@ class Track:
             self.course = self.course._replace(waypoints=(Waypoint(*self._roadmap.stops[place], CREEP),))
             return
         behind, ahead = _split(move.path, pose.point)
-        self._append(place, (pose.point, *(behind[::-1] if backwards else ahead)), CREEP, may_turn=False)
+        rest = behind[::-1] if backwards else ahead
+        self._append(place, (pose.point, *rest), [min(CREEP, *move.speeds)] * len(rest), may_turn=False)
         self.frontier = move.start if backwards else move.end
 
-    def _append(self, move: int, path: tuple[Point, ...], speed: float, may_turn: bool = True) -> None:
+    def _append(self, move: int, path: tuple[Point, ...], speeds: list[float], may_turn: bool = True) -> None:
         """Where the robot cannot turn round, it keeps its heading and drives in reverse."""
         may_turn = may_turn and path[0] not in self._roadmap.no_turning
         reverse = not may_turn and _is_behind(self.heading, path[0], path[1])
-        added = tuple(Waypoint(*point, min(speed, REVERSE) if reverse else speed, reverse) for point in path[1:])
+        legs = zip(path[1:], speeds, strict=True)
+        added = tuple(Waypoint(*point, min(speed, REVERSE) if reverse else speed, reverse) for point, speed in legs)
         self.heading = wrap(bearing(*path[-2:]) + math.pi * reverse)
         self.course = Course(self.course.first, self.course.waypoints + added)
         self._next_waypoint = self.course.last + 1

@@ -10,7 +10,7 @@ from agv_swarm.traffic.pushing import Errand, Push, break_out, clears_the_way, p
 from agv_swarm.traffic.routing import Route, Router
 from agv_swarm.traffic.track import Track
 
-REPLAN_PERIOD = 1.0  # s
+REPLAN_PERIOD = 0.95  # s; just short of ten ticks, so that rounding never makes it eleven
 BLOCKING_LIMIT = 4.0  # s for which a robot may keep an older one waiting while it gives way itself
 ERRAND_LIMIT = 20.0  # s with no move granted, after which an errand is thought through again
 MOST_SETBACKS = 3  # times that a robot is pushed back by those it cornered, before it lets the next oldest try

@@ -44,7 +44,7 @@ def test_lanes_that_cross_with_no_shared_node_conflict():
 def test_lanes_side_by_side_are_independent_if_nobody_turns_on_them():
     nodes = {"a": (0, 0), "b": (12, 0), "c": (12, 0.9), "d": (0, 0.9)}
     roadmap = compile_roadmap(make_site(nodes, one_way=["abcda"], loads="a"), VEHICLE)
-    (east,), (west,) = roadmap.moves_near((6.1, 0), 0.01), roadmap.moves_near((6.1, 0.9), 0.01)
+    (east, _), (west, _) = roadmap.moves_near((6.1, 0), 0.01), roadmap.moves_near((6.1, 0.9), 0.01)
     assert west not in roadmap.conflicts(east)
     assert roadmap.moves[east].path[0] in roadmap.no_turning
 

@@ -1,15 +1,18 @@
 """Whole fleets on small, awkward sites, each robot with its own peer over a lossy radio."""
 
 import math
+from dataclasses import replace
+from itertools import groupby
 
 import pytest
 
 from agv_comms.frames import MAX_BODY_BYTES
 from agv_comms.neighbours import MAX_ECHOES, Beacon
 from agv_comms.wire import pack
-from agv_core.order import MAX_NAME_BYTES
+from agv_core.order import MAX_NAME_BYTES, Order
 from agv_sim.scenario import Fault, RadioModel, Sensing
 from agv_sim.simulation import Simulation
+from agv_swarm.traffic.closures import CLOSED_FOR
 from agv_swarm.traffic.intent import MAX_AWAITED, MAX_PUSHERS, MAX_ROUTE, Intent, Priority
 from bench.random_sites import random_scenario
 
@@ -96,6 +99,62 @@ def test_a_robot_that_is_blocked_by_a_box_backs_out_and_goes_round():
     faults = (Fault(at=0, obstacle=(5.0, 0.0, 0.4)),)
     report = Simulation(make_scenario(RING, "p", ["bc"], faults=faults, sensing=Sensing.LIDAR)).run()
     assert report.delivered == 1
+
+
+def test_a_robot_that_is_trapped_in_a_one_way_aisle_backs_out_and_the_others_are_spared_the_trip():
+    nodes = {"a": (0, 0), "b": (8, 0), "c": (8, 4), "d": (0, 4), "p": (-2, 0), "q": (-2, 4), "e": (10, 0)}
+    site = make_site(nodes, ["adcbe", "ap", "dq"], one_way=["ab"], loads="ae", parking="pq", walls=[(2, 1.5, 6, 2.5)])
+    faults = (Fault(at=0, obstacle=(6.0, 0.0, 0.4)),)
+    scenario = make_scenario(site, "pq", ["ae"], faults=faults, sensing=Sensing.LIDAR)
+    simulation, visitors = Simulation(scenario), set()
+    while len(simulation.scorer.service_times) < 2:
+        assert simulation.now < 200
+        simulation.step()
+        visitors |= {name for name, pose in simulation.floor.poses().items() if 3 < pose.x < 6 and pose.y < 1}
+        if (
+            simulation.machines["q"].peer.pilot.closures.closed
+            and len(simulation.scorer.open) == 1 == simulation.report().orders
+        ):
+            simulation.add_order(Order("second", "a", "e"))
+    assert visitors == {"p"}
+
+
+def test_a_closed_lane_is_opened_for_everyone_by_the_first_robot_to_get_through():
+    faults = (Fault(at=0, lasts=35, obstacle=(5.0, 0.0, 0.4)),)
+    simulation, closed_for_b = Simulation(make_scenario(SIDING, "ab", ["ab"], faults=faults, sensing=Sensing.LIDAR)), []
+    while not simulation.is_over:
+        simulation.step()
+        closed_for_b.append(bool(simulation.machines["b"].peer.pilot.closures.closed))
+    assert [is_closed for is_closed, _ in groupby(closed_for_b)] == [False, True, False]
+    assert simulation.now < CLOSED_FOR
+
+
+def with_rules(site, chain, **rules):
+    lanes = (lane._replace(**rules) if lane.start + lane.end in chain else lane for lane in site.lanes)
+    return replace(site, lanes=tuple(lanes))
+
+
+def test_a_lanes_speed_limit_is_kept_and_routes_count_it():
+    def top_speed_on_ab(limit):
+        simulation, speeds = Simulation(make_scenario(with_rules(RING, "ab", max_speed=limit), "p", ["bc"])), [0]
+        while not simulation.is_over:
+            simulation.step()
+            x, y, _ = simulation.floor.pose("p")
+            speeds += [simulation.floor.twist("p").speed] * (0.1 < x < 8.9 and y < 1)
+        return max(speeds)
+
+    assert top_speed_on_ab(0.8) == pytest.approx(0.8, abs=0.02)
+    assert top_speed_on_ab(0.2) == 0
+
+
+def test_a_zone_takes_one_robot_at_a_time_though_its_lanes_are_far_apart():
+    nodes = {"a": (0, 0), "b": (3, 0), "c": (9, 0), "d": (12, 0), "e": (12, 4), "f": (9, 4), "g": (3, 4), "h": (0, 4)}
+    site = with_rules(make_site(nodes, one_way=["abcdefgha"], loads="adeh"), "bc fg", zone="door")
+    simulation, crowds = Simulation(make_scenario(site, "ae", ["ad", "eh"] * 2)), set()
+    while not simulation.is_over:
+        simulation.step()
+        crowds.add(sum(3.05 < pose.x < 8.95 for pose in simulation.floor.poses().values()))
+    assert (crowds, simulation.report().delivered) == ({0, 1}, 4)
 
 
 # The last ones each once ended in a waiting cycle, a livelock, a robot pushed away from a lift, or a tie.

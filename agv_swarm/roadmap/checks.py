@@ -1,0 +1,52 @@
+"""Sites that cannot work, refused with the place and the cause."""
+
+import math
+from collections import defaultdict
+
+import networkx as nx
+import shapely
+
+from agv_core.errors import InputError
+from agv_core.geometry import Point, bearing
+from agv_core.site import Site
+from agv_core.vehicle import Vehicle
+from agv_swarm.roadmap.footprints import Piece, outlines
+from agv_swarm.roadmap.lanes import is_straight
+
+MAX_LANE_LENGTH = 200_000  # m in all, each direction counted
+MAX_ZONE_WIDTH = 20.0  # m. Robots at any two of its entrances have to be in earshot.
+
+
+def check_size(graph: nx.DiGraph, site: Site) -> None:
+    if (length := sum(math.dist(*leg) for leg in graph.edges)) > MAX_LANE_LENGTH:
+        raise InputError(f"{length / 1000:.0f} km of lanes, and the limit is {MAX_LANE_LENGTH // 1000}", site.file)
+
+
+def check_fit(graph: nx.DiGraph, site: Site, vehicle: Vehicle) -> None:
+    pieces = [Piece(start, end, bearing(start, end)) for start, end in graph.edges]
+    pieces += [Piece(point, point) for point in graph if not is_straight(graph, point)]
+    walls, touched = shapely.STRtree(outlines(pieces, vehicle)).query(shapely.points(site.grid.walls), "intersects")
+    if len(walls):
+        piece, (x, y) = pieces[touched.min()], site.grid.walls[walls[touched.argmin()]]
+        doing = "turning" if piece.heading is None else f"driving to {nearest_node(site, piece.end)}"
+        cause = f"a {vehicle.length:g} x {vehicle.width:g} m vehicle {doing} hits the wall at ({x:.2f}, {y:.2f})"
+        raise InputError(cause, site.file, nearest_node(site, piece.start))
+
+
+def widest_zone(site: Site) -> float:
+    """Metres across."""
+    corners = defaultdict[str, list[Point]](list)
+    for lane in site.lanes:
+        if lane.zone:
+            corners[lane.zone] += [site.nodes[lane.start], site.nodes[lane.end]]
+    widths = [
+        (2 * shapely.minimum_bounding_radius(shapely.MultiPoint(points)), zone) for zone, points in corners.items()
+    ]
+    width, zone = max(widths, default=(0.0, ""))
+    if width > MAX_ZONE_WIDTH:
+        raise InputError(f"{width:.1f} m across, and the limit is {MAX_ZONE_WIDTH:g}", site.file, f"zone {zone}")
+    return float(width)
+
+
+def nearest_node(site: Site, point: Point) -> str:
+    return "node " + min(site.nodes, key=lambda name: math.dist(site.nodes[name], point))
