@@ -9,3 +9,5 @@ class Topic(IntEnum):
     STATUS = MeshTopic.FIRST_FREE
     PLAN = MeshTopic.FIRST_FREE + 1
     CLOSURE = MeshTopic.FIRST_FREE + 2
+    ROLL_CALL = MeshTopic.FIRST_FREE + 3
+    LAST_HEARD = MeshTopic.FIRST_FREE + 4

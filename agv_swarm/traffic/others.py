@@ -44,9 +44,14 @@ class Others:
         if by_beacon:
             other.beacon_at = now
 
+    def hear_of(self, now: float, robot: int, intent: Intent) -> None:
+        """What another robot last heard from one that we have not."""
+        if intent.roadmap == self._roadmap.digest and robot not in self.present:
+            self._fall_silent(self._revise(now, robot, intent, None))
+
     def notice_silence(self, now: float) -> None:
         for robot in [robot for robot, other in self.present.items() if now - other.heard_at > SILENT_AFTER]:
-            self.silent[robot] = self.present.pop(robot)
+            self._fall_silent(self.present.pop(robot))
 
     def is_in_doubt(self, move: int) -> bool:
         """Whether a silent robot may be in its way."""
@@ -63,10 +68,18 @@ class Others:
             empty = {move, start, end, *self._roadmap.oppositions(move)}
             for robot, other in list(self.silent.items()):
                 if not empty.isdisjoint(other.intent.holds):
-                    other.intent = other.intent._replace(holds=tuple(set(other.intent.holds) - empty))
-                    other.path = path_of(self._roadmap, other.intent)
+                    self._suppose(other, tuple(place for place in other.intent.holds if place not in empty))
                     if not other.intent.holds:
                         del self.silent[robot]
+
+    def _fall_silent(self, other: Other) -> None:
+        """It may have been granted what it asked for, in a beacon that we missed."""
+        self.silent[other.id] = other
+        self._suppose(other, other.intent.holds + other.intent.route[: other.intent.asks])
+
+    def _suppose(self, other: Other, holds: tuple[int, ...]) -> None:
+        other.intent = other.intent._replace(holds=holds, route=(), asks=0)
+        other.path = path_of(self._roadmap, other.intent)
 
     def _revise(self, now: float, robot: int, intent: Intent, other: Other | None) -> Other:
         self._check(intent)

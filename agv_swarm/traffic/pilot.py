@@ -15,11 +15,11 @@ from agv_swarm.traffic.intent import MAX_AWAITED, MAX_ROUTE, RESTING, Intent, sh
 from agv_swarm.traffic.others import SILENT_AFTER, Others
 from agv_swarm.traffic.recovery import Recovery
 from agv_swarm.traffic.right_of_way import Yield, right_of_way
+from agv_swarm.traffic.roll_call import RollCall
 from agv_swarm.traffic.routing import Router
 from agv_swarm.traffic.track import CREEP, Track
 from agv_swarm.traffic.trip import Goal, Trip
 
-LISTEN_FIRST = 1.5  # s after a start, to learn who else is about
 ASK_EARLY = 0.9  # s of travel before the robot would have to brake, for the echoes to come back
 CALL_AHEAD = 12  # moves within which a resting robot is told to make room
 
@@ -44,7 +44,7 @@ class Pilot:
         router = Router(roadmap, self.others, self.track, self.closures)
         self._trip = Trip(mesh.identity.id, roadmap, self.others, self.track, router)
         self._claims = Claims(roadmap, self.others, mesh.neighbours, self._look_ahead)
-        self._started_at: float | None = None
+        self._roll_call = RollCall(mesh, self.others)
         self._callers: set[int] = set()
         mesh.on_beacon = self._hear_beacon
 
@@ -53,9 +53,8 @@ class Pilot:
         return bool(self.track.course.waypoints) and self.track.frontier == stop and not self._trip.errand
 
     def step(self, now: float, drive: DriveStatus, goal: Goal | None, is_handling: bool) -> Course:
-        self._started_at = now if self._started_at is None else self._started_at
         self.others.notice_silence(now)
-        if now - self._started_at < LISTEN_FIRST:
+        if not self._roll_call.is_over(now):
             return self.track.course
         self.others.we_see = drive.sees
         self.closures.expire(now)

@@ -95,6 +95,15 @@ def test_a_blind_robot_keeps_out_of_a_silent_robots_claims():
     assert report.closest_approach > 0.1
 
 
+def test_a_robot_that_restarts_learns_from_the_others_where_a_silent_one_stands():
+    faults = (Fault(at=3, lasts=60, power_off=("b",)), Fault(at=2.5, lasts=10, power_off=("a",)))
+    site = make_site(SIDING.nodes | {"t": (9, 4)}, ["amb", "mst"], loads="ab", parking="t")
+    simulation = Simulation(make_scenario(site, "abt", ["ab"], faults=faults, duration=60))
+    report = simulation.run()
+    assert simulation.machines["a"].peer.pilot.others.silent
+    assert report.closest_approach > 0.1
+
+
 def test_a_robot_that_is_blocked_by_a_box_backs_out_and_goes_round():
     faults = (Fault(at=0, obstacle=(5.0, 0.0, 0.4)),)
     report = Simulation(make_scenario(RING, "p", ["bc"], faults=faults, sensing=Sensing.LIDAR)).run()
