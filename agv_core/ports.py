@@ -1,6 +1,6 @@
-"""The two narrow ports between the swarm and a vehicle: driving, and load handling.
+"""The narrow ports between the swarm and a vehicle: driving, load handling, and the battery.
 
-Both carry state, not events: each side repeats its latest value, so one that is lost or doubled does no harm.
+They carry state, not events: each side repeats its latest value, so one that is lost or doubled does no harm.
 """
 
 from enum import StrEnum
@@ -59,3 +59,9 @@ class Transfer(NamedTuple):
 class HandlerStatus(NamedTuple):
     loaded: bool  # from the load sensor
     finished: Transfer | None = None  # the latest transfer to end. `loaded` tells whether it worked.
+
+
+class BatteryStatus(NamedTuple):
+    """A vehicle charges by itself whenever it stands at a charger."""
+
+    charge: float  # 0 to 1

@@ -5,6 +5,18 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
+class Battery:
+    capacity: float  # Wh
+    working_power: float  # W drawn while driving or handling a load
+    idle_power: float  # W drawn at a standstill
+    charging_power: float  # W gained while standing at a charger
+
+    def share(self, power: float, seconds: float) -> float:
+        """Of the capacity, that so much power moves in that time."""
+        return power * seconds / 3600 / self.capacity
+
+
+@dataclass(frozen=True)
 class Vehicle:
     """A differential-drive rectangle, centred on its pose, that carries one load."""
 
@@ -16,6 +28,9 @@ class Vehicle:
     max_turn_rate: float = 1.2  # rad/s
     max_turn_accel: float = 3.0  # rad/s2
     handling_time: float = 4.0  # s to pick or drop a load
+    payload: float | None = None  # kg at most
+    capabilities: tuple[str, ...] = ()  # the user's own words, which orders may ask for
+    battery: Battery | None = None  # none: it never needs charging
 
     @property
     def radius(self) -> float:

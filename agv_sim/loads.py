@@ -43,8 +43,10 @@ class Loads:
 
     def is_busy(self, robot: str) -> bool:
         """Whether the robot is carrying or handling a load."""
-        handler = self._handler(robot)
-        return handler.load is not None or handler.working_on is not None
+        return self.carried_by(robot) is not None or self.is_handling(robot)
+
+    def is_handling(self, robot: str) -> bool:
+        return self._handler(robot).working_on is not None
 
     def status(self, robot: str) -> HandlerStatus:
         handler = self._handler(robot)

@@ -10,6 +10,7 @@ from agv_nav.localiser import Localiser
 from agv_nav.mcl import MonteCarlo
 from agv_nav.navigator import Navigator
 from agv_nav.slam import ParticleSlam
+from agv_sim.batteries import Batteries
 from agv_sim.floor import Floor
 from agv_sim.loads import Loads
 from agv_sim.rig import Rig
@@ -47,6 +48,7 @@ class RobotMachine:
         sensing: Sensing,
         floor: Floor,
         loads: Loads,
+        batteries: Batteries,
     ) -> None:
         """It starts out knowing where it is, as a robot does that was told, or that saved its pose."""
         self.peer = RobotPeer(name, key, disk, rng, roadmap)
@@ -59,6 +61,7 @@ class RobotMachine:
         self._sensing = sensing
         self._floor = floor
         self._loads = loads
+        self._batteries = batteries
 
     @property
     def position(self) -> Point:
@@ -71,7 +74,7 @@ class RobotMachine:
         else:
             self._rig.sense()
         handler = self._loads.status(name)
-        output = self.peer.step(now, navigator.status(), handler)
+        output = self.peer.step(now, navigator.status(), handler, self._batteries.status(name))
         _commit(self._disk, output.writes)
         navigator.on_load(handler.loaded)
         navigator.follow(output.course)

@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from agv_core.geometry import Point, Pose
 from agv_core.ports import Action
@@ -23,6 +23,8 @@ class Report:
     closest_approach: float  # m between two robots' bodies
     frame_rate: float  # frames sent a second, by the average peer
     byte_rate: float
+    lateness: Mapping[str, float] = field(default_factory=dict)  # s, or 0, for each one delivered that had a due time
+    lowest_charge: float | None = None  # of any battery, at any time
 
     @property
     def delivered(self) -> int:
@@ -45,6 +47,11 @@ class Report:
             spread = f"median {statistics.median(times):.1f} s, longest {times[-1]:.1f} s"
             lines.append(("Service time", f"mean {statistics.fmean(times):.1f} s, {spread}"))
             lines.append(("Throughput", f"{3600 * self.delivered / self.time:.0f} orders an hour"))
+        if late := self.lateness.values():
+            worst = f", and the worst {max(late):.0f} s late" if any(late) else ""
+            lines.append(("On time", f"{sum(not seconds for seconds in late)} of {len(late)} with a due time{worst}"))
+        if self.lowest_charge is not None:
+            lines.append(("Lowest charge", f"{self.lowest_charge:.0%}"))
         lines.append(("Utilisation", f"{self.loaded_share:.0%} with a load, {self.empty_share:.0%} driving empty"))
         if self.closest_approach < math.inf:
             lines.append(("Closest approach", f"{self.closest_approach:.2f} m between two robots"))
@@ -57,6 +64,7 @@ class Scorer:
         self.service_times: dict[str, float] = {}
         self.attention: dict[str, str] = {}
         self.open: dict[str, float] = {}  # the release time of each order that has not been delivered
+        self._due: dict[str, int] = {}
         self._loads = loads
         self._trace = trace
         self._handovers = 0
@@ -66,6 +74,8 @@ class Scorer:
 
     def release(self, release: Release) -> None:
         self.open[release.order.id] = release.time
+        if release.order.due is not None:
+            self._due[release.order.id] = release.order.due
 
     def observe(self, now: float, poses: Mapping[str, Pose], people: Sequence[Point]) -> None:
         """Call at least every 0.1 s."""
@@ -106,4 +116,9 @@ class Scorer:
             closest_approach=closest_approach,
             frame_rate=frames_a_peer / time,
             byte_rate=bytes_a_peer / time,
+            lateness={
+                order: max(self.service_times[order] - due, 0.0)
+                for order, due in self._due.items()
+                if order in self.service_times
+            },
         )

@@ -54,10 +54,15 @@ class Scenario:
     relays: dict[str, Point] = field(default_factory=dict)
     people: int = 0
     faults: tuple[Fault, ...] = ()
+    vehicles: dict[str, Vehicle] = field(default_factory=dict)  # of the robots that have another, of the same size
+    charges: dict[str, float] = field(default_factory=dict)  # of the batteries that do not start full
 
     @cached_property
     def roadmap(self) -> Roadmap:
         return compile_roadmap(self.site, self.vehicle)
+
+    def fleet(self) -> dict[str, Vehicle]:
+        return {name: self.vehicles.get(name, self.vehicle) for name in self.robots}
 
     def starting_poses(self) -> dict[str, Pose]:
         return {name: self.site.starting_pose(station) for name, station in self.robots.items()}

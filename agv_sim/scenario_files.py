@@ -1,30 +1,25 @@
-"""Scenario files, and the order lists that they name."""
+"""Scenario files."""
 
-import csv
 import math
-from collections.abc import Collection
-from dataclasses import asdict
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import yaml
 from scipy.spatial import cKDTree
 
-from agv_core.errors import InputError
+from agv_core.errors import unknown
 from agv_core.files.document import Value, read_document
 from agv_core.files.sites import read_site, write_site
-from agv_core.files.tables import read_table
-from agv_core.files.vehicles import parse_vehicle
-from agv_core.order import Order
+from agv_core.files.vehicles import describe_vehicle, parse_variant, parse_vehicle
 from agv_core.site import Site
 from agv_core.vehicle import Vehicle
-from agv_sim.scenario import Fault, RadioModel, Release, Scenario, Sensing
+from agv_sim.order_lists import MAX_TIME, read_orders, write_orders
+from agv_sim.scenario import Fault, RadioModel, Scenario, Sensing
 
 FORMAT = 1
 MAX_PEERS = 5000
 MAX_PEOPLE = 1000
 MAX_FAULTS = 10_000
-MAX_TIME = 1e8  # s
-ORDER_COLUMNS = ("id", "release", "pickup", "dropoff")
 RADIO_LIMITS = {"range": (0.1, math.inf), "loss": (0, 1), "delay": (0, 60)}
 FAULT_KINDS = ("power_off", "partition", "obstacle", "remove")
 
@@ -32,7 +27,7 @@ FAULT_KINDS = ("power_off", "partition", "obstacle", "remove")
 def read_scenario(file: Path) -> Scenario:
     fields = read_document(file).fields(
         ("site", "orders", "duration", "vehicle", "robots"),
-        ("format", "sensing", "radio", "relays", "people", "faults"),
+        ("format", "sensing", "radio", "relays", "people", "faults", "vehicles", "charges"),
     )
     if "format" in fields:
         fields["format"].check_format(FORMAT)
@@ -43,55 +38,47 @@ def read_scenario(file: Path) -> Scenario:
         raise relays[name].error(f"{name!r} is also a robot's name")
     radio = fields["radio"].fields((), RADIO_LIMITS) if "radio" in fields else {}
     faults = fields["faults"].items(MAX_FAULTS) if "faults" in fields else []
+    vehicles = {name: parse_variant(value, vehicle) for name, value in _by_robot(fields, "vehicles", robots).items()}
+    fleet = {name: vehicles.get(name, vehicle) for name in robots}
     scenario = Scenario(
         site=site,
         vehicle=vehicle,
         robots=robots,
-        orders=read_orders(fields["orders"].path(), site),
+        orders=read_orders(fields["orders"].path(), site, fleet.values()),
         duration=fields["duration"].number(0.1, MAX_TIME),
         sensing=Sensing(fields["sensing"].keyword(list(Sensing), "sensing")) if "sensing" in fields else Sensing.LIDAR,
         radio=RadioModel(**{key: value.number(*RADIO_LIMITS[key]) for key, value in radio.items()}),
         relays={name: value.point() for name, value in relays.items()},
         people=fields["people"].count(MAX_PEOPLE) if "people" in fields else 0,
         faults=tuple(_fault(value, robots | relays) for value in faults),
+        vehicles=vehicles,
+        charges={name: _charge(value, fleet[name]) for name, value in _by_robot(fields, "charges", robots).items()},
     )
     _ = scenario.roadmap  # refuses a vehicle that does not fit the site
     return scenario
 
 
-def read_orders(file: Path, site: Site) -> tuple[Release, ...]:
-    releases, lines = [], dict[str, int]()
-    for row in read_table(file, ORDER_COLUMNS):
-        order = Order(row.text("id"), row.text("pickup"), row.text("dropoff"))
-        try:
-            order.check(site)
-        except InputError as error:
-            raise row.error(str(error)) from None
-        if lines.setdefault(order.id, row.line) != row.line:
-            raise row.error(f"{order.id!r} is also the id on line {lines[order.id]}")
-        releases.append(Release(row.number("release", 0, MAX_TIME), order))
-    return tuple(sorted(releases, key=lambda release: release.time))
-
-
 def write_scenario(scenario: Scenario, folder: Path) -> Path:
     """Write the scenario, its site, map and orders into a folder, and return the scenario's file."""
     write_site(scenario.site, folder / "site.yaml")
-    with (folder / "orders.csv").open("w", encoding="utf-8", newline="") as stream:
-        rows = [(order.id, time, order.pickup, order.dropoff) for time, order in scenario.orders]
-        csv.writer(stream).writerows([ORDER_COLUMNS, *rows])
+    write_orders(scenario.orders, folder / "orders.csv")
     description = {
         "format": FORMAT,
         "site": "site.yaml",
         "orders": "orders.csv",
         "duration": scenario.duration,
         "sensing": scenario.sensing.value,
-        "vehicle": asdict(scenario.vehicle),
+        "vehicle": describe_vehicle(scenario.vehicle),
         "robots": scenario.robots,
         "radio": {key: value for key, value in scenario.radio._asdict().items() if value < math.inf},
         "relays": {name: list(point) for name, point in scenario.relays.items()},
         "people": scenario.people,
         "faults": [_describe_fault(fault) for fault in scenario.faults],
     }
+    if scenario.vehicles:
+        description["vehicles"] = {name: describe_vehicle(v, scenario.vehicle) for name, v in scenario.vehicles.items()}
+    if scenario.charges:
+        description["charges"] = scenario.charges
     file = folder / "scenario.yaml"
     file.write_text(yaml.safe_dump(description, sort_keys=False, default_flow_style=None, allow_unicode=True), "utf-8")
     return file
@@ -106,6 +93,19 @@ def _robots(value: Value, site: Site, vehicle: Vehicle) -> dict[str, str]:
     for first, second in sorted(cKDTree(starts).query_pairs(2 * vehicle.radius)):
         raise entries[names[second]].error(f"starts too close to {names[first]!r} for either to turn")
     return robots
+
+
+def _by_robot(fields: Mapping[str, Value], key: str, robots: Collection[str]) -> dict[str, Value]:
+    entries = fields[key].entries(MAX_PEERS) if key in fields else {}
+    for name in sorted(entries.keys() - robots):
+        raise entries[name].error(unknown("robot", name, robots))
+    return entries
+
+
+def _charge(value: Value, vehicle: Vehicle) -> float:
+    if not vehicle.battery:
+        raise value.error("this robot's vehicle has no battery")
+    return value.number(0, 1)
 
 
 def _fault(value: Value, peers: Collection[str]) -> Fault:

@@ -1,12 +1,16 @@
 """The embedded simulator: every peer's real cores, a floor and a radio, stepped together. A seed replays a run."""
 
 from collections import deque
+from collections.abc import Collection
+from dataclasses import replace
 from random import Random
 
 import numpy as np
 
 from agv_core.geometry import Point
 from agv_core.order import Order
+from agv_core.vehicle import Vehicle
+from agv_sim.batteries import Batteries
 from agv_sim.floor import Floor
 from agv_sim.loads import Loads
 from agv_sim.machines import Disk, RelayMachine, RobotMachine
@@ -15,6 +19,7 @@ from agv_sim.report import Report, Scorer
 from agv_sim.scenario import Fault, Release, Scenario
 from agv_sim.trace import Trace
 from agv_swarm.orders.entry import Stage
+from agv_swarm.roadmap import compile_roadmap
 
 TICK = 0.1  # s
 TICKS_A_ROLL_CALL = 10  # between looks at one peer's order book
@@ -27,10 +32,14 @@ class Simulation:
         self.scenario = scenario
         self.roadmap = scenario.roadmap
         self._rng = Random(seed)
-        self.floor = Floor(site.grid, scenario.vehicle, scenario.starting_poses(), np.random.default_rng(abs(seed)))
+        self._vehicles = scenario.fleet()
+        self._roadmaps = {scenario.vehicle: self.roadmap}
+        body = _nimblest(scenario.vehicle, self._vehicles.values())
+        self.floor = Floor(site.grid, body, scenario.starting_poses(), np.random.default_rng(abs(seed)))
         self.floor.add_people(scenario.people, [(site.nodes[lane.start], site.nodes[lane.end]) for lane in site.lanes])
         self.radio = Radio(scenario.radio, Random(self._rng.getrandbits(64)))
         self.loads = Loads(site, scenario.vehicle.handling_time)
+        self.batteries = Batteries(site, self._vehicles, scenario.charges)
         self.scorer = Scorer(self.loads, trace)
         self.machines: dict[str, RobotMachine | RelayMachine] = {}  # those that are switched on
         self.disks: dict[str, Disk] = {name: {} for name in (*scenario.robots, *scenario.relays)}
@@ -72,6 +81,7 @@ class Simulation:
         frames = {name: sent for name, machine in machines.items() if (sent := machine.step(now))}
         self.radio.broadcast(now, frames, self.positions())
         self.floor.advance(TICK)
+        self._use_batteries()
         self.scorer.observe(self.now, self.floor.poses(), self.floor.people())
         self._ticks += 1
         if machines and self._ticks % TICKS_A_ROLL_CALL == 0:
@@ -91,7 +101,16 @@ class Simulation:
     def report(self) -> Report:
         frames, volume = self.radio.frames_sent.total(), self.radio.bytes_sent.total()
         peers = len(self.disks)
-        return self.scorer.report(self._orders, self.floor.closest_approach, frames / peers, volume / peers)
+        report = self.scorer.report(self._orders, self.floor.closest_approach, frames / peers, volume / peers)
+        return replace(report, lowest_charge=self.batteries.lowest)
+
+    def _use_batteries(self) -> None:
+        for name in self.batteries.charges:
+            if name in self.machines:
+                is_working = any(self.floor.twist(name)) or self.loads.is_handling(name)
+                self.batteries.use(name, TICK, self.floor.pose(name).point, is_working)
+                if not self.batteries.charges[name]:
+                    self.add_fault(Fault(self.now, power_off=(name,)))
 
     def _apply_faults(self) -> None:
         active = [fault for fault in self._faults if fault.is_active(self.now)]
@@ -114,7 +133,10 @@ class Simulation:
         scenario, disk, rng = self.scenario, self.disks[name], Random(self._rng.getrandbits(64))
         if name in scenario.relays:
             return RelayMachine(name, self._key, disk, rng, scenario.relays[name])
-        return RobotMachine(name, self._key, disk, rng, self.roadmap, scenario.sensing, self.floor, self.loads)
+        if (vehicle := self._vehicles[name]) not in self._roadmaps:
+            self._roadmaps[vehicle] = compile_roadmap(scenario.site, vehicle)
+        world = self.floor, self.loads, self.batteries
+        return RobotMachine(name, self._key, disk, rng, self._roadmaps[vehicle], scenario.sensing, *world)
 
     def _hand_out_orders(self) -> None:
         now, machines = self.now, self.machines
@@ -138,3 +160,9 @@ class Simulation:
         for order in self.scorer.open:
             if (entry := entries.get(order)) and entry.stage is Stage.ATTENTION:
                 self.scorer.flag(order, entry.note or "")
+
+
+def _nimblest(usual: Vehicle, vehicles: Collection[Vehicle]) -> Vehicle:
+    """The floor has one body for all robots. Each one's navigator keeps it to its own vehicle's limits."""
+    limits = "max_speed", "max_accel", "max_decel", "max_turn_rate", "max_turn_accel"
+    return replace(usual, **{limit: max(getattr(vehicle, limit) for vehicle in vehicles) for limit in limits})

@@ -57,7 +57,7 @@ def order_stream(site: Site, mean_gap: float, rng: Random) -> Iterator[Release]:
         dock = rng.choice(docks)
         ends = [dock, rng.choice([name for name in stations if name not in docks] or sorted(set(stations) - {dock}))]
         rng.shuffle(ends)
-        yield Release(round(time, 1), Order(f"order_{number:03}", *ends))
+        yield Release(round(time, 1), Order(f"order_{number:03}", ends[0], ends[1]))
         time += rng.expovariate(1 / mean_gap)
 
 

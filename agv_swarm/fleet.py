@@ -3,7 +3,11 @@
 from enum import IntEnum
 from typing import NamedTuple
 
+from agv_comms.wire import WireError
 from agv_core.geometry import Pose
+from agv_core.order import Order
+from agv_core.vehicle import Vehicle
+from agv_swarm.roadmap import Roadmap
 from agv_swarm.traffic.intent import Intent
 
 
@@ -16,12 +20,37 @@ class Activity(IntEnum):
     LEFT = 5  # shut down in good order
 
 
+class Abilities(NamedTuple):
+    """What the others need to know of a robot's vehicle, to plan for it."""
+
+    speed: int  # mm/s
+    payload: int | None = None  # kg; none: any
+    capabilities: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, vehicle: Vehicle) -> "Abilities":
+        payload = None if vehicle.payload is None else int(vehicle.payload)
+        return cls(round(1000 * vehicle.max_speed), payload, tuple(sorted(vehicle.capabilities)))
+
+    def suit(self, order: Order) -> bool:
+        can_lift = self.payload is None or order.weight <= self.payload
+        return can_lift and all(need in self.capabilities for need in order.needs)
+
+
 class Availability(NamedTuple):
     """Where and when a robot is free for an order that it has not been awarded yet."""
 
     stop: int
     delay: int  # tenths of a second from now
     target: int | None  # the `tag` of the order that it is heading for
+    is_busy: bool  # until then, with an order that it has been awarded
+    abilities: Abilities
+    endurance: int | None = None  # tenths of a second from now for which its battery lasts; none: for ever
+
+    def check(self) -> None:
+        numbers = self.stop, self.delay, self.target or 0, self.endurance or 0, self.abilities.speed - 1
+        if min(numbers) < 0 or max(numbers) >= 2**32:
+            raise WireError("a robot's availability is out of range")
 
 
 class Status(NamedTuple):
@@ -36,10 +65,15 @@ class Status(NamedTuple):
     availability: Availability | None  # none: it takes no orders
     parking: int | None  # the stop where it means to rest
     intent: Intent | None
+    charge: int | None = None  # % of its battery, if it has one
 
     @property
     def pose(self) -> Pose:
         return Pose(self.x / 1000, self.y / 1000, self.yaw / 1000)
+
+    def fits(self, roadmap: Roadmap) -> bool:
+        is_same = self.intent is not None and self.intent.roadmap == roadmap.digest
+        return is_same and (self.availability is None or self.availability.stop < len(roadmap.stops))
 
 
 class Member(NamedTuple):

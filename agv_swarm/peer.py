@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from agv_comms.mesh import Mesh
 from agv_comms.store import Store, Writes, boot
+from agv_comms.witnesses import PRESENT_FOR
 from agv_core.order import Order
 from agv_swarm.fleet import Member, Status
 from agv_swarm.orders.book import OrderBook
+from agv_swarm.roadmap import Roadmap
 from agv_swarm.topics import Topic
 
 
@@ -38,11 +40,21 @@ class BasePeer:
     def is_accepted(self, order: str) -> bool:
         return self.orders.is_accepted(order)
 
+    def robots_present(self, now: float, roadmap: Roadmap) -> dict[int, Status]:
+        """Those heard of lately, whose stops are this roadmap's."""
+        return {
+            robot: status
+            for robot, (status, heard_at) in self.fleet.items()
+            if now - heard_at < PRESENT_FOR and status.fits(roadmap)
+        }
+
     def _flush(self, now: float) -> Output:
         self.orders.step(now)
         return Output(self.mesh.flush(now), self.store.take_writes())
 
     def _hear_status(self, now: float, robot: int, status: Status) -> None:
+        if status.availability:
+            status.availability.check()
         if robot not in self.fleet or status.beacon >= self.fleet[robot].status.beacon:
             self.fleet[robot] = Member(status, now)
 

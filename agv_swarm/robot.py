@@ -8,20 +8,25 @@ from typing import NamedTuple
 import numpy as np
 
 from agv_comms.store import Writes
-from agv_comms.witnesses import PRESENT_FOR
-from agv_core.ports import Course, DriveStatus, HandlerStatus, Transfer
+from agv_core.order import Order
+from agv_core.ports import BatteryStatus, Course, DriveStatus, HandlerStatus, Transfer
+from agv_swarm.allocation.colony import Plan
+from agv_swarm.allocation.costing import Demands
 from agv_swarm.allocation.dispatcher import Dispatcher
+from agv_swarm.allocation.explanations import explain_choice
 from agv_swarm.allocation.parking import Parking
-from agv_swarm.fleet import Activity, Availability, Member, Status
+from agv_swarm.allocation.travel import LONGEST
+from agv_swarm.energy import Energy
+from agv_swarm.fleet import Abilities, Activity, Availability, Member, Status
 from agv_swarm.orders.carrier import Carrier, Phase
-from agv_swarm.orders.entry import Entry, Stage, tag
+from agv_swarm.orders.entry import Entry, tag
 from agv_swarm.peer import BasePeer, Output
 from agv_swarm.roadmap import Roadmap
 from agv_swarm.topics import Topic
 from agv_swarm.traffic.pilot import Pilot
 from agv_swarm.traffic.trip import Goal
 
-ROUND_PERIOD = 1.0  # s between rounds of the colony, and between reports to the fleet
+ROUND_PERIOD = 0.8, 1.1  # s between rounds of the colony, at random, so that robots build on each other's plans
 
 
 class RobotOutput(NamedTuple):
@@ -35,13 +40,21 @@ class RobotPeer(BasePeer):
     def __init__(self, name: str, key: bytes, disk: Mapping[str, bytes], rng: Random, roadmap: Roadmap) -> None:
         super().__init__(name, key, disk, rng)
         self.pilot = Pilot(roadmap, self.mesh, rng)
+        self.dispatcher = Dispatcher(self.identity.id, roadmap, np.random.default_rng(rng.getrandbits(64)))
+        self.parking = Parking(self.identity.id, roadmap, self.pilot.others)
         self._roadmap = roadmap
+        self._rng = rng
+        self._abilities = Abilities.of(roadmap.vehicle)
         self._carrier = Carrier(self.identity.id, self.orders, self.store)
-        self._dispatcher = Dispatcher(roadmap, self.mesh, np.random.default_rng(rng.getrandbits(64)))
-        self._parking = Parking(self.identity.id, roadmap, self.pilot.others)
+        self._energy = Energy(self.identity.id, roadmap)
         self._target: Entry | None = None  # an open order, which anyone may still take over
+        self._reason: str | None = None  # why it is the one to go there
         self._bay: int | None = None
+        self._charger: int | None = None
         self._round_at = -math.inf
+        self._has_news = False  # that may change what it should be heading for
+        self.orders.on_arrival = self._hear_order
+        self.mesh.subscribe(Topic.PLAN, Plan, lambda now, origin, plan: self.dispatcher.hear(plan))
 
     @property
     def status(self) -> Status | None:
@@ -49,19 +62,26 @@ class RobotPeer(BasePeer):
         member = self.fleet.get(self.identity.id)
         return member.status if member else None
 
-    def step(self, now: float, drive: DriveStatus, handler: HandlerStatus) -> RobotOutput:
+    def step(
+        self, now: float, drive: DriveStatus, handler: HandlerStatus, battery: BatteryStatus | None = None
+    ) -> RobotOutput:
         """Call ten times a second."""
-        station = self._carrier.station
+        station, goal = self._carrier.station, self._goal()
         self._carrier.step(handler, is_at_station=station is not None and self._stands_at(station, drive))
-        is_new_round = now >= self._round_at or station != self._carrier.station or self._has_lost_target()
-        if is_new_round:
-            self._choose_work(now)
+        self._energy.note(battery)
+        is_round, has_moved_on = now >= self._round_at, station != self._carrier.station
+        if is_round or has_moved_on:
+            self.fleet[self.identity.id] = Member(self._describe(drive), now)
+        target = self._target
+        if is_round or has_moved_on or self._should_think_again():
+            self._choose_work(now, is_round)
         course = self.pilot.step(now, drive, self._goal(), is_handling=self._carrier.transfer is not None)
         if self._target and self._holds(self._target.order.pickup):
-            self.orders.bid(self._target)
-        if is_new_round:
-            self._round_at = now + ROUND_PERIOD
+            self.orders.bid(self._target, self._reason)
+        if is_round or has_moved_on or target is not self._target or goal != self._goal():
             self._publish(now, self._describe(drive))
+        if is_round:
+            self._round_at = now + self._rng.uniform(*ROUND_PERIOD)
         return RobotOutput(*self._flush(now), course, self._carrier.transfer)
 
     def leave(self, now: float) -> Output:
@@ -76,28 +96,44 @@ class RobotPeer(BasePeer):
     def _stands_at(self, station: str, drive: DriveStatus) -> bool:
         return self._holds(station) and self.pilot.track.is_standing and not drive.speed and not drive.lost
 
-    def _has_lost_target(self) -> bool:
-        return self._target is not None and self.orders.entries[self._target.order.id] is not self._target
-
     def _goal(self) -> Goal | None:
         station = self._carrier.station or (self._target.order.pickup if self._target else None)
         if station in self._roadmap.stations:
             return Goal(self._roadmap.stations[station], is_work=True)
+        if self._charger is not None:  # the way there is as pressing as work, when the battery is low
+            return Goal(self._charger, is_work=self._energy.is_low and self.pilot.track.frontier != self._charger)
         return None if self._bay is None else Goal(self._bay, is_work=False)
 
-    def _choose_work(self, now: float) -> None:
-        present = {robot: status for robot, (status, heard_at) in self.fleet.items() if now - heard_at < PRESENT_FOR}
-        open_orders = (entry for entry in self.orders.unfinished.values() if self._can_be_served(now, entry))
-        order = self._dispatcher.choose(present, open_orders, self.orders.latest_serial)
-        is_free = not self._carrier.station and not self._carrier.has_stray_load
-        self._target = self.orders.entries[order] if order and is_free else None
-        is_idle = not self._carrier.station and not self._target and self.pilot.intent is not None
-        self._bay = self._parking.choose(self.pilot.track.frontier, self._bay, present) if is_idle else None
+    def _should_think_again(self) -> bool:
+        if self._target and self.orders.open.get(self._target.order.id) is not self._target:
+            return True
+        return not self._carrier.station and (self._has_news or self.dispatcher.is_contradicted)
 
-    def _can_be_served(self, now: float, entry: Entry) -> bool:
-        stations = self._roadmap.stations
-        is_here = entry.order.pickup in stations and entry.order.dropoff in stations
-        return entry.stage is Stage.OPEN and is_here and self.orders.can_be_decided(now, entry)
+    def _choose_work(self, now: float, is_round: bool) -> None:
+        fleet, had_work = self.robots_present(now, self._roadmap), self._bay is None and self._charger is None
+        is_free = not self._carrier.station and not self._carrier.has_stray_load
+        self._has_news = False
+        self._set_target(self._dispatch(now, fleet, is_round) if is_free or is_round else None, is_free, fleet)
+        if self._carrier.station or self._target or not self.pilot.intent:
+            self._bay = self._charger = None
+        elif is_round or had_work:
+            frontier = self.pilot.track.frontier
+            self._charger = self._energy.choose_charger(frontier, self._charger, fleet)
+            self._bay = self.parking.choose(frontier, self._bay, fleet) if self._charger is None else None
+
+    def _dispatch(self, now: float, fleet: Mapping[int, Status], is_round: bool) -> Entry | None:
+        book = self.orders
+        available = {robot: status.availability for robot, status in fleet.items() if status.availability}
+        demands = Demands(book.to_be_served(now), book.ages.all(), book.latest_serial)
+        choice = self.dispatcher.choose(available, demands, is_round)
+        if plan := self.dispatcher.take_plan():
+            self.mesh.flood(Topic.PLAN, plan)
+        return choice
+
+    def _set_target(self, choice: Entry | None, is_free: bool, fleet: Mapping[int, Status]) -> None:
+        if choice and is_free and choice is not self._target:
+            self._reason = explain_choice(choice.order, self.identity.id, fleet, self._roadmap)
+        self._target = choice if is_free else None
 
     def _describe(self, drive: DriveStatus) -> Status:
         carrier, (x, y, yaw) = self._carrier, drive.pose
@@ -123,8 +159,9 @@ class RobotPeer(BasePeer):
             orders[0].id if orders else None,
             trouble,
             self._availability() if self.pilot.intent and not trouble else None,
-            self._bay,
+            self._bay if self._charger is None else self._charger,
             self.pilot.intent,
+            self._energy.charge,
         )
 
     def _availability(self) -> Availability | None:
@@ -139,13 +176,22 @@ class RobotPeer(BasePeer):
                 return None
             delay += roadmap.times_to(roadmap.stations[station])[stop] + roadmap.visit_time
             stop = roadmap.stations[station]
-        return Availability(stop, int(10 * delay), tag(self._target.order.id) if self._target else None)
+        target = tag(self._target.order.id) if self._target and not stations else None
+        delay = min(10 * delay, LONGEST)
+        return Availability(stop, round(delay), target, bool(stations), self._abilities, self._energy.endurance)
 
     def _publish(self, now: float, status: Status) -> None:
         self.fleet[self.identity.id] = Member(status, now)
         self.mesh.flood(Topic.STATUS, status)
 
+    def _hear_order(self, order: Order) -> None:
+        self._has_news = True
+        if order.pickup in self._roadmap.stations:
+            self.parking.demand.note(self._roadmap.stations[order.pickup])
+
     def _hear_status(self, now: float, robot: int, status: Status) -> None:
+        if self._target and status.order == self._target.order.id:
+            self._has_news = True
         if status.intent:
             self.pilot.others.hear(now, robot, status.beacon, status.intent, by_beacon=False)
         super()._hear_status(now, robot, status)

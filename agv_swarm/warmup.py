@@ -2,13 +2,24 @@
 
 import numpy as np
 
-from agv_swarm.allocation.colony import Colony
-from agv_swarm.allocation.plans import Problem
+from agv_core.order import Order
+from agv_swarm.allocation.colony import Plan
+from agv_swarm.allocation.costing import Demands
+from agv_swarm.allocation.demand import Demand
+from agv_swarm.allocation.dispatcher import Dispatcher
+from agv_swarm.fleet import Abilities, Availability
+from agv_swarm.orders.entry import Entry
 from agv_swarm.roadmap import Roadmap
 from agv_swarm.traffic import routing
 
 
 def compile_kernels(roadmap: Roadmap) -> None:
     routing.compile_kernels(roadmap)
-    problem = Problem(np.ones((3, 2), np.int64), np.ones(2, np.int64))
-    Colony(np.random.default_rng(0)).search(problem, robots=[0], orders=[0, 1], heard=())
+    for station, stop in list(roadmap.stations.items())[:1]:
+        dispatcher = Dispatcher(0, roadmap, np.random.default_rng(0))
+        dispatcher.hear(Plan())
+        fleet = {0: Availability(stop, 0, None, False, Abilities.of(roadmap.vehicle))}
+        dispatcher.choose(fleet, Demands({"": Entry(Order("", station, station), 0, ())}, {}, 0), is_round=True)
+        demand = Demand(roadmap)
+        demand.note(stop)
+        demand.waits(np.array([stop]), ())

@@ -13,6 +13,7 @@ from agv_core.files.text import parse_number, read_text
 
 DELIMITERS = ",;\t"
 HEADER_WITHIN = 20  # rows, which leaves room for a title
+SLIP = 0.85  # how like an optional column a name must be, to count as a slip and not as one of the user's own
 MAX_ROWS = 500_000
 
 
@@ -41,8 +42,11 @@ class Row:
             raise self.error(str(error), column) from None
 
 
-def read_table(file: Path, columns: Sequence[str]) -> list[Row]:
-    """The rows under a header that names these columns, in any order and letter case, among any of the user's own."""
+def read_table(file: Path, columns: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
+    """The rows under a header that names these columns, in any order and letter case, among any of the user's own.
+
+    The cells of an optional column that is absent are empty.
+    """
     text = read_text(file)
 
     def fit(candidate: tuple[str, int, list[str]]) -> int:
@@ -53,12 +57,12 @@ def read_table(file: Path, columns: Sequence[str]) -> list[Row]:
         raise InputError(f"no header row with the columns {', '.join(columns)}", file)
     delimiter, header_line, header = best
     header = [name.lower() for name in header]
-    _check_header(Row({}, file, header_line), header, columns)
+    _check_header(Row({}, file, header_line), header, columns, optional)
 
     rows: list[Row] = []
     for line, cells in _rows(text, delimiter, file, strict=True):
         if line > header_line:
-            row = Row(dict.fromkeys(columns, "") | dict(zip(header, cells, strict=False)), file, line)
+            row = Row(dict.fromkeys([*columns, *optional], "") | dict(zip(header, cells, strict=False)), file, line)
             if stray := [cell for i, cell in enumerate(cells) if cell and (i >= len(header) or not header[i])]:
                 raise row.error(f"{stray[0][:80]!r} is under no column")
             if len(rows) == MAX_ROWS:
@@ -77,12 +81,13 @@ def _rows(text: str, delimiter: str, file: Path, strict: bool = False) -> Iterat
         raise InputError(f"not a valid table: {error}", file, f"line {reader.line_num}") from None
 
 
-def _check_header(row: Row, header: Sequence[str], columns: Sequence[str]) -> None:
-    missing = [column for column in columns if column not in header]
+def _check_header(row: Row, header: Sequence[str], columns: Sequence[str], optional: Sequence[str]) -> None:
+    missing, unused = ([column for column in group if column not in header] for group in (columns, optional))
     for name in header:
-        if name not in columns and get_close_matches(name[:80], missing):
-            raise row.error(unknown("column", name, missing))
+        is_near = get_close_matches(name[:80], missing) or get_close_matches(name[:80], unused, cutoff=SLIP)
+        if name not in (*columns, *optional) and is_near:
+            raise row.error(unknown("column", name, missing + unused))
     if missing:
         raise row.error(f"missing column {missing[0]!r}")
-    if repeated := [column for column in columns if header.count(column) > 1]:
+    if repeated := [column for column in (*columns, *optional) if header.count(column) > 1]:
         raise row.error(f"column {repeated[0]!r} is given twice")

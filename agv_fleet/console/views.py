@@ -3,6 +3,7 @@
 from itertools import islice
 from typing import Any
 
+from agv_swarm.allocation.explanations import explain
 from agv_swarm.fleet import Status
 from agv_swarm.orders.entry import Entry, Stage
 from agv_swarm.peer import BasePeer
@@ -31,10 +32,11 @@ def site_view(roadmap: Roadmap) -> Json:
 def fleet_view(peer: BasePeer, roadmap: Roadmap, now: float) -> Json:
     book = peer.orders
     members = sorted(peer.fleet.values(), key=lambda member: (len(member.status.name), member.status.name))
+    shown = islice(book.unfinished.values(), ORDERS_SHOWN)
     return {
         "time": now,
         "robots": [_robot(status, now - heard_at, peer, roadmap) for status, heard_at in members],
-        "orders": [_order(entry) for entry in islice(book.unfinished.values(), ORDERS_SHOWN)],
+        "orders": [_order(entry, explain(entry, peer, roadmap, now)) for entry in shown],
         "unfinished": len(book.unfinished),
         "delivered": book.ended[Stage.DELIVERED],
     }
@@ -52,6 +54,7 @@ def _robot(status: Status, silence: float, peer: BasePeer, roadmap: Roadmap) -> 
         "activity": "silent" if silence > SILENT_AFTER else status.activity.name.lower(),
         "order": status.order,
         "trouble": status.trouble,
+        "charge": status.charge,
         "waits_for": [
             peer.fleet[robot].status.name for robot in (intent.waits_for if intent else ()) if robot in peer.fleet
         ],
@@ -60,5 +63,5 @@ def _robot(status: Status, silence: float, peer: BasePeer, roadmap: Roadmap) -> 
     }
 
 
-def _order(entry: Entry) -> Json:
-    return entry.order._asdict() | {"state": entry.stage.name.lower(), "robot": entry.robot_name}
+def _order(entry: Entry, why: str) -> Json:
+    return entry.order._asdict() | {"state": entry.stage.name.lower(), "robot": entry.robot_name, "why": why}

@@ -1,70 +1,169 @@
-"""The ant colony: a MAX-MIN ant system (Stuetzle and Hoos, 2000) with local search.
+"""The ants: a MAX-MIN ant system (Stuetzle and Hoos, 2000), in which each ant rebuilds only a part of the plan.
 
-A trail is laid on "this order comes straight after that one", or "first, for that robot": the cells of `Problem.steps`.
+An ant takes a few robots that could serve one order, cuts their rows short, walks them anew, and moves single orders
+to where they fit best. A trail is laid on "this order comes straight after that one", or "first, for that robot", so
+a run of orders that has proved good holds together when an ant hands it to another robot.
 """
 
 import numpy as np
 
 from agv_core.compiled import kernel
 from agv_core.geometry import Floats, Ints
-from agv_swarm.allocation.plans import END, Problem, improve, plan_cost
+from agv_swarm.allocation.plans import (
+    END,
+    NEVER,
+    Problem,
+    finish_time,
+    insert_best,
+    owners,
+    reluctance,
+    row_end,
+    row_length,
+    team_cost,
+)
 
-FAINTEST = 0.02  # of the strongest trail, so that no choice is ever ruled out
-EVAPORATION = 0.1  # a round
-PASSES = 3  # of local search on each ant's plan
-PATIENCE = 30  # tenths of a second: an order that would end this much later than the earliest is far less tempting
-
-
-@kernel
-def forage(problem: Problem, trails: Floats, best: Ints, ants: int, rng: np.random.Generator) -> Ints:
-    """Let some ants each build a plan, and return the cheapest of those and `best`."""
-    least = plan_cost(problem, best)
-    plan = np.empty_like(best)
-    for _ in range(ants):
-        _walk(problem, trails, plan, rng)
-        improve(problem, plan, PASSES)
-        cost = plan_cost(problem, plan)
-        if cost < least:
-            least, best = cost, plan.copy()
-    return best
+TRAILS = 2**13  # cells. Pairs are hashed into them, so that orders come and go with nothing to resize.
+LARGEST_TEAM = 4
+GLIMPSE = 48  # orders of the backlog that one ant sees
+EFFORT_AN_ANT = 400  # besides its steps
 
 
 @kernel
-def lay(trails: Floats, plan: Ints, amount: float) -> None:
+def forage(problem: Problem, trails: Floats, plan: Ints, home: int, effort: int, rng: np.random.Generator) -> bool:
+    """Improve the plan, and say whether that worked. `effort` counts the times that an order's finish is worked out.
+
+    Every other ant starts from the `home` robot's row, which shares the search out among the colonies.
+    """
+    has_improved = False
+    owner = owners(problem, plan)
+    backlog = np.nonzero(owner == END)[0]
+    trial = plan.copy()
+    while effort > 0:
+        team = _pick_team(problem, plan, home if rng.random() < 0.5 else _below(len(plan), rng), rng)
+        pool = _cut_rows(trial, team, backlog, rng)
+        effort -= EFFORT_AN_ANT + len(plan) + _walk(problem, trails, trial, team, pool, rng)
+        effort -= _polish(problem, trial, team)
+        if team_cost(problem, trial, team) < team_cost(problem, plan, team):
+            _copy_rows(trial, plan, team)
+            backlog, has_improved = np.nonzero(owners(problem, plan) == END)[0], True
+        else:
+            _copy_rows(plan, trial, team)
+    return has_improved
+
+
+@kernel
+def lay(problem: Problem, trails: Floats, plan: Ints, amount: float) -> None:
     for robot in range(len(plan)):
-        before = robot
-        for order in plan[robot]:
-            if order == END:
-                break
-            trails[before, order] = min(trails[before, order] + amount, 1.0)
-            before = len(plan) + order
-
-
-def evaporate(trails: Floats) -> None:
-    np.maximum(trails * (1 - EVAPORATION), FAINTEST, out=trails)
+        for slot in range(row_length(plan[robot])):
+            cell = _cell(_tag_before(problem, plan, robot, slot), problem.orders[plan[robot, slot]]["tag"])
+            trails[cell] = min(trails[cell] + amount, 1.0)
 
 
 @kernel
-def _walk(problem: Problem, trails: Floats, plan: Ints, rng: np.random.Generator) -> None:
-    """Append one order at a time to some robot's row, favouring strong trails and early deliveries."""
-    robots, orders = len(plan), len(problem.weights)
-    plan[:] = END
-    clocks, lengths, tails = np.zeros(robots, np.int64), np.zeros(robots, np.int64), np.arange(robots)
-    waiting = np.arange(orders)
-    appeal = np.empty((orders, robots))
-    for left in range(orders, 0, -1):
-        for i in range(left):
-            for robot in range(robots):
-                appeal[i, robot] = clocks[robot] + problem.steps[tails[robot], waiting[i]]
-        earliest, total = appeal[:left].min(), 0.0
-        for i in range(left):
-            for robot in range(robots):
-                lateness = 1 + (appeal[i, robot] - earliest) / PATIENCE
-                total += trails[tails[robot], waiting[i]] * problem.weights[waiting[i]] / lateness**4
-                appeal[i, robot] = total
-        i, robot = divmod(int(np.searchsorted(appeal[:left].ravel(), rng.random() * total)), robots)
-        order, waiting[i] = waiting[i], waiting[left - 1]
-        clocks[robot] += problem.steps[tails[robot], order]
-        plan[robot, lengths[robot]] = order
-        lengths[robot] += 1
-        tails[robot] = robots + order
+def _pick_team(problem: Problem, plan: Ints, leader: int, rng: np.random.Generator) -> Ints:
+    """The leader, and some robots that at some point in their rows are well placed for one of its orders."""
+    length = row_length(plan[leader])
+    slot = int(length * rng.random() ** 2)  # early slots matter most: the rest will be planned again
+    order = problem.orders[plan[leader, slot] if length else _below(len(problem.orders), rng)]
+    distances = np.empty(len(plan))
+    for robot in range(len(plan)):
+        who, before = problem.robots[robot], min(slot - _below(2, rng), row_length(plan[robot]) - 1)
+        if before < 0:
+            distance = who["delay"] + problem.travel[order["pickup"], who["stop"]]
+        else:
+            distance = problem.travel[order["pickup"], problem.orders[plan[robot, before]]["dropoff"]]
+        distances[robot] = (distance + 1) * (0.3 + rng.random())
+    distances[leader] = -1.0
+    team = np.empty(min(2 + _below(LARGEST_TEAM - 1, rng), len(plan)), np.int64)
+    for member in range(len(team)):
+        team[member] = np.argmin(distances)
+        distances[team[member]] = np.inf
+    return team
+
+
+@kernel
+def _cut_rows(plan: Ints, team: Ints, backlog: Ints, rng: np.random.Generator) -> Ints:
+    """Return the orders that were cut off, and a glimpse of the backlog."""
+    pool = np.empty(len(team) * plan.shape[1] + GLIMPSE, np.int64)
+    size, start = min(GLIMPSE, len(backlog)), _below(len(backlog), rng)
+    for place in range(size):
+        pool[place] = backlog[(start + place) % len(backlog)]
+    share_kept = rng.random() ** 2
+    for robot in team:
+        length = row_length(plan[robot])
+        for slot in range(int(length * share_kept), length):
+            pool[size], plan[robot, slot] = plan[robot, slot], END
+            size += 1
+    return pool[:size]
+
+
+@kernel
+def _walk(problem: Problem, trails: Floats, plan: Ints, team: Ints, pool: Ints, rng: np.random.Generator) -> int:
+    """Whichever robot is free first takes an order, favouring strong trails and little waste. Returns the effort."""
+    stops, clocks = np.empty_like(team), np.empty_like(team)
+    for member in range(len(team)):
+        stops[member], clocks[member] = row_end(problem, team[member], plan[team[member]])
+    appeal, finishes = np.empty(len(pool)), np.empty_like(pool)
+    left, effort = len(pool), 0
+    while left and clocks.min() < NEVER:
+        member = int(np.argmin(clocks))
+        robot, clock, total = team[member], clocks[member], 0.0
+        slot = row_length(plan[robot])
+        before = _tag_before(problem, plan, robot, slot)
+        for place in range(left if slot < problem.depth else 0):
+            order = problem.orders[pool[place]]
+            empty_leg = problem.travel[order["pickup"], stops[member]]
+            finishes[place] = finish_time(problem.robots[robot], order, clock, empty_leg)
+            if finishes[place] != NEVER:
+                total += trails[_cell(before, order["tag"])] / reluctance(order, finishes[place] - clock) ** 4
+            appeal[place] = total
+        if total == 0.0:
+            clocks[member] = NEVER
+            continue
+        place, drawn = 0, rng.random() * total
+        while appeal[place] <= drawn and appeal[place] < total:
+            place += 1
+        plan[robot, slot] = pool[place]
+        stops[member], clocks[member] = problem.orders[pool[place]]["dropoff"], finishes[place]
+        effort, left = effort + 2 * left, left - 1
+        pool[place] = pool[left]
+    return effort
+
+
+@kernel
+def _polish(problem: Problem, plan: Ints, team: Ints) -> int:
+    """Move each of the team's orders to its best place, the last ones first. Returns the effort."""
+    effort = 0
+    for slot in range(problem.depth - 1, -1, -1):
+        for robot in team:
+            order = plan[robot, slot]
+            if order != END:
+                for later in range(slot, problem.depth):
+                    plan[robot, later] = plan[robot, later + 1]
+                for other in team:
+                    length = row_length(plan[other])
+                    effort += (length + 2) ** 2 if length < problem.depth else 0
+                insert_best(problem, plan, team, order)
+    return effort
+
+
+@kernel
+def _copy_rows(source: Ints, copy: Ints, team: Ints) -> None:
+    for robot in team:
+        for slot in range(source.shape[1]):
+            copy[robot, slot] = source[robot, slot]
+
+
+@kernel
+def _tag_before(problem: Problem, plan: Ints, robot: int, slot: int) -> int:
+    return problem.orders[plan[robot, slot - 1]]["tag"] if slot else problem.robots[robot]["tag"]
+
+
+@kernel
+def _cell(before: int, order: int) -> int:
+    return (before * 40503 // 1024 + order) % TRAILS
+
+
+@kernel
+def _below(limit: int, rng: np.random.Generator) -> int:
+    return int(rng.random() * limit)

@@ -1,76 +1,130 @@
 """One robot's colony: its trails and its best plan, carried over from round to round as robots and orders change."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from agv_core.geometry import Floats, Ints
-from agv_swarm.allocation.ants import EVAPORATION, FAINTEST, PASSES, evaporate, forage, lay
-from agv_swarm.allocation.plans import END, Problem, improve, insert_best, plan_cost
+from agv_comms.frames import MAX_BODY_BYTES
+from agv_comms.wire import WireError
+from agv_core.compiled import kernel
+from agv_core.geometry import Ints
+from agv_swarm.allocation.ants import TRAILS, forage, lay
+from agv_swarm.allocation.plans import END, Problem, Records, complete, merge
 
-WORK = 400_000  # choices that a round's ants may weigh between them
-MOST_ANTS = 8
-
-
-class Share(NamedTuple):
-    robot: int
-    orders: tuple[int, ...]
+TAG = np.dtype("<u4")
+ROOM = MAX_BODY_BYTES - 10  # for the three fields of a plan
 
 
-Plan = tuple[Share, ...]
+@dataclass(frozen=True)
+class ColonySettings:
+    effort: int = 200_000  # a round at most, as `forage` counts it
+    effort_an_order: int = 6_000
+    faintest_trail: float = 0.02  # of the strongest, so that no choice is ever ruled out. At 1, trails say nothing.
+    evaporation: float = 0.3  # a round
+
+
+class Plan(NamedTuple):
+    """Rows of a plan as they are stored and sent, with tags for robots and orders."""
+
+    robots: bytes = b""
+    lengths: bytes = b""  # of each one's row
+    orders: bytes = b""
+
+    def check(self) -> None:
+        if (len(self.robots), len(self.orders)) != (TAG.itemsize * len(self.lengths), TAG.itemsize * sum(self.lengths)):
+            raise WireError("a plan's rows do not add up")
+
+    def first_of(self, robot: int) -> int | None:
+        """The tag of the order that it gives a robot first."""
+        rows = np.flatnonzero(np.frombuffer(self.robots, TAG) == robot)
+        if not len(rows) or not self.lengths[rows[0]]:
+            return None
+        return int(np.frombuffer(self.orders, TAG)[sum(self.lengths[: rows[0]])])
 
 
 class Colony:
-    def __init__(self, rng: np.random.Generator) -> None:
-        self.best: Plan = ()
+    def __init__(self, rng: np.random.Generator, settings: ColonySettings) -> None:
         self._rng = rng
-        self._robots: Sequence[int] = ()
-        self._orders: Sequence[int] = ()
-        self._trails: Floats = np.empty((0, 0))
+        self._settings = settings
+        self._trails = np.full(TRAILS, settings.faintest_trail, float)
+        self._best = Plan()
 
-    def search(self, problem: Problem, robots: Sequence[int], orders: Sequence[int], heard: Iterable[Plan]) -> Plan:
-        """One round. `robots` and `orders` name the problem's rows, and `heard` are other colonies' best plans."""
-        self._carry_trails_over(robots, orders)
-        tables = [self._table(problem, plan) for plan in {self.best, *heard}]
-        best = min(tables, key=lambda table: (plan_cost(problem, table), table.tolist())).copy()
-        improve(problem, best, PASSES)
-        ants = min(WORK // (len(robots) * len(orders) ** 2) + 1, len(orders) - 1, MOST_ANTS)
-        best = forage(problem, self._trails, best, ants, self._rng)
-
-        evaporate(self._trails)
-        lay(self._trails, best, EVAPORATION)
-        for table in tables:
-            lay(self._trails, table, EVAPORATION / len(tables))
-        rows = ([orders[order] for order in row if order != END] for row in best.tolist())
-        self.best = tuple(Share(robot, tuple(row)) for robot, row in zip(robots, rows, strict=True) if row)
-        return self.best
-
-    def _table(self, problem: Problem, plan: Plan) -> Ints:
-        """A plan that may be out of date, less what has gone, and with what is new put in where it costs least."""
-        table = np.full((len(self._robots), len(self._orders) + 1), END)
-        missing = {order: column for column, order in enumerate(self._orders)}
-        shares = dict(plan)
-        for row, robot in zip(table, self._robots, strict=True):
-            if robot in shares:
-                kept = [missing.pop(order) for order in shares[robot] if order in missing]
-                row[: len(kept)] = kept
-        for column in missing.values():
-            insert_best(problem, table, column)
+    def update(self, problem: Problem, heard: Iterable[Plan]) -> Ints:
+        """Bring the best plan up to date, and take in what is better in other colonies' plans."""
+        table = _overlay(problem, np.full((len(problem.robots), problem.depth + 1), END), self._best)
+        for plan in heard:
+            theirs = _overlay(problem, table, plan)
+            lay(problem, self._trails, theirs, self._settings.evaporation / 4)
+            merge(problem, table, theirs)
+        self._best = write(problem, table, np.arange(len(table)))
         return table
 
-    def _carry_trails_over(self, robots: Sequence[int], orders: Sequence[int]) -> None:
-        if (robots, orders) == (self._robots, self._orders):
-            return
-        # Position -1 finds the row and column of faint trails that the padding adds, for whatever is new.
-        columns = _positions(orders, self._orders)
-        rows = np.concatenate(
-            [_positions(robots, self._robots), np.where(columns < 0, -1, columns + len(self._robots))]
-        )
-        self._trails = np.pad(self._trails, (0, 1), constant_values=FAINTEST)[np.ix_(rows, columns)]
-        self._robots, self._orders = robots, orders
+    def search(self, problem: Problem, table: Ints, home: int) -> Ints | None:
+        """One round of the ants, from what `update` returned. Returns a better table, if they find one."""
+        settings, better = self._settings, table.copy()
+        np.maximum(self._trails * (1 - settings.evaporation), settings.faintest_trail, out=self._trails)
+        lay(problem, self._trails, table, settings.evaporation)
+        effort = min(settings.effort, settings.effort_an_order * len(problem.orders))
+        if not forage(problem, self._trails, better, home, effort, self._rng):
+            return None
+        self._best = write(problem, better, np.arange(len(better)))
+        return better
 
 
-def _positions(names: Sequence[int], among: Sequence[int]) -> Ints:
-    positions = {name: position for position, name in enumerate(among)}
-    return np.array([positions.get(name, -1) for name in names])
+def write(problem: Problem, table: Ints, robots: Ints, room: float = np.inf) -> Plan:
+    """Those robots' rows that are not empty, as many as fit in so many bytes."""
+    robots = robots[table[robots, 0] != END]
+    lengths = (table[robots] != END).sum(axis=1)
+    count = np.searchsorted(np.cumsum(TAG.itemsize * (lengths + 1) + 1), room, "right")
+    rows = table[robots[:count]]
+    return Plan(
+        problem.robots["tag"][robots[:count]].astype(TAG).tobytes(),
+        lengths[:count].astype(np.uint8).tobytes(),
+        problem.orders["tag"][rows[rows != END]].astype(TAG).tobytes(),
+    )
+
+
+def _overlay(problem: Problem, table: Ints, plan: Plan) -> Ints:
+    """A table with the plan's rows in place of its own, less what has gone, and with what is missing put in."""
+    robots, orders = np.frombuffer(plan.robots, TAG), np.frombuffer(plan.orders, TAG)
+    overlaid = _replace_rows(problem, table, robots, np.frombuffer(plan.lengths, np.uint8), orders)
+    complete(problem, overlaid)
+    return overlaid
+
+
+@kernel
+def _replace_rows(
+    problem: Problem, table: Ints, robots: NDArray[np.uint32], lengths: NDArray[np.uint8], orders: NDArray[np.uint32]
+) -> Ints:
+    result, filled = np.full(table.shape, END), np.zeros(len(table), np.int64)
+    is_named, is_taken = np.zeros(len(table), np.bool_), np.zeros(len(problem.orders), np.bool_)
+    end = 0
+    for row in range(len(robots)):
+        robot, start, end = _find(problem.robots, robots[row]), end, end + lengths[row]
+        if robot != END:
+            is_named[robot] = True
+            for place in range(start, end):
+                _append(result, filled, is_taken, robot, _find(problem.orders, orders[place]))
+    for robot in range(len(table)):
+        for slot in range(0 if is_named[robot] else problem.depth):
+            _append(result, filled, is_taken, robot, table[robot, slot])
+    return result
+
+
+@kernel
+def _append(table: Ints, filled: Ints, is_taken: NDArray[np.bool_], robot: int, order: int) -> None:
+    if order != END and not is_taken[order] and filled[robot] < table.shape[1] - 1:
+        table[robot, filled[robot]], is_taken[order] = order, True
+        filled[robot] += 1
+
+
+@kernel
+def _find(records: Records, tag: int) -> int:
+    low, high = 0, len(records)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if records[middle]["tag"] < tag else (low, middle)
+    return low if low < len(records) and records[low]["tag"] == tag else END

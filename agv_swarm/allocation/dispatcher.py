@@ -1,76 +1,99 @@
-"""A robot's choice of its next order, from what the whole fleet has published."""
+"""A robot's choice of its next order, and when it tells the others of its plan."""
 
-import heapq
-from collections.abc import Iterable, Mapping, Sequence
+from collections import deque
+from collections.abc import Mapping
 
 import numpy as np
 
-from agv_comms.mesh import Mesh
-from agv_swarm.allocation.colony import Colony, Plan
-from agv_swarm.allocation.plans import Problem
-from agv_swarm.fleet import Availability, Status
-from agv_swarm.orders.entry import Entry, tag
+from agv_core.geometry import Ints
+from agv_swarm.allocation.colony import ROOM, Colony, ColonySettings, Plan, write
+from agv_swarm.allocation.costing import Costing, Demands, robot_tag
+from agv_swarm.allocation.plans import END, USUAL_PACE, Problem
+from agv_swarm.fleet import Availability
+from agv_swarm.orders.entry import Entry
 from agv_swarm.roadmap import Roadmap
-from agv_swarm.topics import Topic
 
-MOST_ORDERS = 56  # the oldest open ones are planned; a plan for them fits one frame
-SWITCHING = 30  # tenths of a second that a robot must gain to give up the order that it is heading for
-BASE_WEIGHT = 40  # of an order's waiting. Each order that arrives after it adds one.
+MOST_HEARD = 6  # plans taken in at a time. The latest ones hold the best of those before.
+NO_SHOW_ROUNDS = 5
+IN_HAND = 100  # tenths of a second by which a robot means to be there before an earliest start
 
 
 class Dispatcher:
-    def __init__(self, roadmap: Roadmap, mesh: Mesh, rng: np.random.Generator) -> None:
-        self._roadmap = roadmap
-        self._mesh = mesh
-        self._colony = Colony(rng)
-        self._heard: dict[int, Plan] = {}
-        self._told: Plan = ()
-        mesh.subscribe(Topic.PLAN, Plan, self._hear_plan)
+    def __init__(
+        self, robot: int, roadmap: Roadmap, rng: np.random.Generator, settings: ColonySettings | None = None
+    ) -> None:
+        self.is_contradicted = False  # a plan has come in that gives this robot another order first
+        self._robot = robot
+        self._costing = Costing(roadmap)
+        self._colony = Colony(rng, settings or ColonySettings())
+        self._heard: deque[Plan] = deque(maxlen=MOST_HEARD)
+        self._heard_this_round = 0
+        self._has_news = False
+        self._to_tell: Plan | None = None
+        self._first: int | None = None
+        self._no_shows: dict[tuple[int, int], int] = {}  # rounds for which a free robot has left its order alone
 
-    def choose(self, fleet: Mapping[int, Status], open_orders: Iterable[Entry], latest_serial: int) -> str | None:
-        """Run a round of the colony, and return the order that it gives this robot first."""
-        heard, self._heard = list(self._heard.values()), {}
-        oldest = heapq.nsmallest(MOST_ORDERS, open_orders, key=lambda entry: (entry.serial, entry.order))
-        entries = {tag(entry.order.id): entry for entry in reversed(oldest)}
-        robots = {robot: free for robot, status in fleet.items() if (free := self._availability(status))}
-        if not entries or self._mesh.identity.id not in robots:
+    def hear(self, plan: Plan) -> None:
+        plan.check()
+        self._heard.append(plan)
+        self._heard_this_round += 1
+        self.is_contradicted |= plan.first_of(robot_tag(self._robot)) not in (self._first, None)
+
+    def take_plan(self) -> Plan | None:
+        """The plan to flood now, if any."""
+        plan, self._to_tell = self._to_tell, None
+        return plan
+
+    def choose(self, fleet: Mapping[int, Availability], demands: Demands, is_round: bool) -> Entry | None:
+        """The order to head for now. The ants run only in a round, about once a second; between, news is fitted in."""
+        heard, self._first, self.is_contradicted = list(self._heard), None, False
+        self._heard.clear()
+        problem = self._costing.problem(self._without_no_shows(fleet), demands) if self._robot in fleet else None
+        if problem is None:
+            self._heard_this_round, self._no_shows = 0, {}
             return None
-        names = sorted(robots)
-        problem = self._problem([robots[robot] for robot in names], entries, latest_serial)
-        plan = self._colony.search(problem, names, list(entries), heard)
-
-        # Speak up with news, or to correct a peer whose plan is worse.
-        if plan not in heard and (heard or plan != self._told):
-            self._mesh.flood(Topic.PLAN, plan)
-        self._told = plan
-        share = dict(plan).get(self._mesh.identity.id)
-        return entries[share[0]].order.id if share else None
-
-    def _availability(self, status: Status) -> Availability | None:
-        free = status.availability
-        if free is None or status.intent is None or status.intent.roadmap != self._roadmap.digest:
+        home = int(np.searchsorted(problem.robots["tag"], robot_tag(self._robot)))
+        table = self._colony.update(problem, heard)
+        if is_round:
+            table = self._run_round(problem, table, home)
+            self._note_no_shows(problem, table, fleet)
+        if (first := table[home, 0]) == END:
             return None
-        return free if 0 <= free.stop < len(self._roadmap.stops) and 0 <= free.delay < 2**31 else None
+        self._first = int(problem.orders[first]["tag"])
+        return self._costing.entries[first] if _is_time_to_go(problem, home, first) else None
 
-    def _problem(self, robots: Sequence[Availability], entries: Mapping[int, Entry], latest_serial: int) -> Problem:
-        roadmap = self._roadmap
-        pickups = [roadmap.stations[entry.order.pickup] for entry in entries.values()]
-        dropoffs = [roadmap.stations[entry.order.dropoff] for entry in entries.values()]
-        starts = np.array([robot.stop for robot in robots] + dropoffs)
-        seconds = np.column_stack(
-            [
-                roadmap.times_to(pickup)[starts] + roadmap.times_to(dropoff)[pickup] + 2 * roadmap.visit_time
-                for pickup, dropoff in zip(pickups, dropoffs, strict=True)
-            ]
-        )
-        steps = (10 * seconds).astype(np.int64)
-        columns = {order: column for column, order in enumerate(entries)}
-        for row, robot in zip(steps, robots, strict=False):
-            row += robot.delay
-            if robot.target in columns:
-                row[columns[robot.target]] -= SWITCHING
-        weights = np.array([BASE_WEIGHT + min(latest_serial - entry.serial, 10**6) for entry in entries.values()])
-        return Problem(steps, weights)
+    def _run_round(self, problem: Problem, table: Ints, home: int) -> Ints:
+        """Speak at once if some robot is to change course, and else only if few others have, as in Trickle."""
+        better = self._colony.search(problem, table, home)
+        self._has_news |= better is not None
+        best = table if better is None else better
+        is_urgent = (best[:, 0] != table[:, 0]).any()
+        if is_urgent or self._heard_this_round < (MOST_HEARD if self._has_news else 1):
+            changed_first = np.argsort((best == table).all(axis=1), kind="stable")
+            self._to_tell, self._has_news = write(problem, best, changed_first, ROOM), False
+        self._heard_this_round = 0
+        return best
 
-    def _hear_plan(self, now: float, origin: int, plan: Plan) -> None:
-        self._heard[origin] = plan
+    def _note_no_shows(self, problem: Problem, table: Ints, fleet: Mapping[int, Availability]) -> None:
+        """Unlike vehicles judge each other only roughly, so two may each leave an order to the other for good."""
+        waiting = {order for (_, order), rounds in self._no_shows.items() if rounds >= NO_SHOW_ROUNDS}
+        waiting.intersection_update(problem.orders["tag"].tolist() if waiting else ())
+        no_shows = {pair: rounds for pair, rounds in self._no_shows.items() if pair[1] in waiting}
+        for robot, free in fleet.items():
+            if robot != self._robot and not free.is_busy and free.target is None:
+                row = int(np.searchsorted(problem.robots["tag"], robot_tag(robot)))
+                if robot_tag(robot) in problem.robots["tag"][row : row + 1] and table[row, 0] != END:
+                    pair = robot, int(problem.orders[table[row, 0]]["tag"])
+                    no_shows[pair] = self._no_shows.get(pair, 0) + _is_time_to_go(problem, row, table[row, 0])
+        self._no_shows = no_shows
+
+    def _without_no_shows(self, fleet: Mapping[int, Availability]) -> Mapping[int, Availability]:
+        absent = {robot for (robot, _), rounds in self._no_shows.items() if rounds >= NO_SHOW_ROUNDS}
+        return {robot: free for robot, free in fleet.items() if robot not in absent or free.target is not None}
+
+
+def _is_time_to_go(problem: Problem, row: int, first: int) -> bool:
+    """A robot that set off too soon for an order with an earliest start would only block its station."""
+    robot, order = problem.robots[row], problem.orders[first]
+    arrival = robot["delay"] + problem.travel[order["pickup"], robot["stop"]] * robot["pace"] // USUAL_PACE
+    return bool(order["ready"] <= arrival + IN_HAND or order["tag"] == robot["target"])

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable, Mapping
 from enum import IntEnum
 from random import Random
 from typing import NamedTuple
@@ -15,12 +16,14 @@ from agv_comms.wire import pack, unpack
 from agv_comms.witnesses import PRESENT_FOR, WITNESSES, choose_witnesses, is_majority
 from agv_core.errors import InputError
 from agv_core.order import Order
+from agv_swarm.orders.ages import Ages
 from agv_swarm.orders.entry import PREFIX, Entry, Stage
 
 WARM_UP = 3.0  # s after a start to find out who else there is, before choosing witnesses
 REVIEW_PERIOD = 2.0  # s
 REPLACE_WITNESS_AFTER = 15.0  # s of silence
 ATTENTION_AFTER = 180.0  # s of silence from an order's robot, which is time for a reboot
+MAX_REASON_BYTES = 200
 
 
 class Outcome(IntEnum):
@@ -34,10 +37,11 @@ class Decision(NamedTuple):
     robot: int | None = None
     robot_name: str | None = None
     witnesses: tuple[int, ...] = ()
+    reason: str | None = None
 
     def applied_to(self, entry: Entry) -> Entry:
         if self.outcome is Outcome.PICK:
-            return entry._replace(stage=Stage.AWARDED, robot=self.robot, robot_name=self.robot_name)
+            return entry._replace(stage=Stage.AWARDED, robot=self.robot, robot_name=self.robot_name, reason=self.reason)
         if self.outcome is Outcome.CANCEL:
             return entry._replace(stage=Stage.CANCELLED)
         return entry._replace(epoch=entry.epoch + 1, witnesses=self.witnesses)
@@ -47,9 +51,14 @@ class OrderBook:
     def __init__(self, mesh: Mesh, store: Store, rng: Random) -> None:
         self.entries: dict[str, Entry] = {}
         self.unfinished: dict[str, Entry] = {}
+        self.open: dict[str, Entry] = {}
+        self.awarded: dict[str, Entry] = {}
         self.ended: Counter[Stage] = Counter()
-        self._mesh = mesh
+        self.ages = Ages(mesh, store)
         self.latest_serial = 0
+        self.on_arrival: Callable[[Order], None] = lambda order: None  # of an open order that is new to this peer
+        self._mesh = mesh
+        self._witnesses: Counter[int] = Counter()  # of the open orders
         self._started_at = self._review_at = math.inf
         self._agreement = Agreement(mesh, store, rng, self._is_closed, self._record_decision)
         self._records = Records(mesh, store, rng, self._adopt)
@@ -63,7 +72,9 @@ class OrderBook:
                 return
             entry = Entry(order, self.latest_serial + 1, witnesses)
         elif entry.order != order:
-            raise InputError(f"order {order.id!r} exists, from {entry.order.pickup!r} to {entry.order.dropoff!r}")
+            terms = ", on other terms" if entry.order[:3] == order[:3] else ""
+            ends = f"from {entry.order.pickup!r} to {entry.order.dropoff!r}"
+            raise InputError(f"order {order.id!r} exists, {ends}{terms}")
         if not self.is_accepted(order.id):
             self._custody.entrust(now, entry.record(), entry.witnesses)
 
@@ -76,10 +87,12 @@ class OrderBook:
         """Takes effect unless a robot is awarded the order first."""
         self._propose(self.entries[order], Decision(Outcome.CANCEL))
 
-    def bid(self, entry: Entry) -> None:
+    def bid(self, entry: Entry, reason: str | None = None) -> None:
         """Ask that this robot pick the load. It may be awarded at any later time, and must then be served."""
         identity = self._mesh.identity
-        self._propose(entry, Decision(Outcome.PICK, identity.id, identity.name))
+        if self.ages.of(entry.order.id) >= entry.order.earliest:
+            reason = reason and reason.encode()[:MAX_REASON_BYTES].decode(errors="ignore")
+            self._propose(entry, Decision(Outcome.PICK, identity.id, identity.name, reason=reason))
 
     def advance(self, order: str, stage: Stage, note: str | None = None) -> None:
         self._records.publish(self.entries[order]._replace(stage=stage, note=note).record())
@@ -89,13 +102,24 @@ class OrderBook:
             [peer for peer in entry.witnesses if self._silence(now, peer) < PRESENT_FOR], entry.witnesses
         )
 
+    def to_be_served(self, now: float) -> Mapping[str, Entry]:
+        """The open orders that can be decided."""
+        silent = self._silent_witnesses(now, PRESENT_FOR)
+        if not silent:
+            return self.open
+        entries = self.open.items()
+        return {order: e for order, e in entries if silent.isdisjoint(e.witnesses) or self.can_be_decided(now, e)}
+
     def step(self, now: float) -> None:
+        self.ages.step(now)
         if self._started_at == math.inf:
             self._started_at, self._review_at = now, now + REVIEW_PERIOD
         if now >= self._review_at:
             self._review_at = now + REVIEW_PERIOD
+            gone = self._silent_witnesses(now, REPLACE_WITNESS_AFTER)
             for entry in list(self.unfinished.values()):
-                self._review(now, entry)
+                if entry.robot is not None or len(entry.witnesses) < WITNESSES or not gone.isdisjoint(entry.witnesses):
+                    self._review(now, entry)
         self._custody.step(now)
         self._agreement.step(now)
         self._records.step(now)
@@ -113,6 +137,9 @@ class OrderBook:
             witnesses = choose_witnesses(self._mesh, now, entry.order.id)
             if witnesses and witnesses != entry.witnesses and self.can_be_decided(now, entry):
                 self._propose(entry, Decision(Outcome.REOPEN, witnesses=witnesses))
+
+    def _silent_witnesses(self, now: float, seconds: float) -> set[int]:
+        return {peer for peer in self._witnesses if self._silence(now, peer) >= seconds}
 
     def _silence(self, now: float, peer: int) -> float:
         return 0.0 if peer == self._mesh.identity.id else now - self._mesh.heard_at.get(peer, self._started_at)
@@ -136,12 +163,31 @@ class OrderBook:
         replaced = self.entries.get(order)
         self.entries[order] = entry
         self.latest_serial = max(self.latest_serial, entry.serial)
-        if replaced and replaced.stage.has_ended:
-            self.ended[replaced.stage] -= 1
-        if entry.stage.has_ended:
-            self.ended[entry.stage] += 1
-            self.unfinished.pop(order, None)
+        self._index(entry, replaced)
+        if entry.stage is Stage.OPEN and entry.order.is_timed:
+            self.ages.follow(order, entry.witnesses)
         else:
-            self.unfinished[order] = entry
+            self.ages.forget(order)
+        if entry.stage is Stage.OPEN and not replaced:
+            self.on_arrival(entry.order)
         if replaced and self._is_closed(replaced.question):
             self._agreement.close(replaced.question)
+
+    def _index(self, entry: Entry, replaced: Entry | None) -> None:
+        if replaced and replaced.stage is Stage.OPEN:
+            self._witnesses -= Counter(replaced.witnesses)
+        if replaced and replaced.stage.has_ended:
+            self.ended[replaced.stage] -= 1
+        if entry.stage is Stage.OPEN:
+            self._witnesses.update(entry.witnesses)
+        if entry.stage.has_ended:
+            self.ended[entry.stage] += 1
+        for index, belongs in (
+            (self.unfinished, not entry.stage.has_ended),
+            (self.open, entry.stage is Stage.OPEN),
+            (self.awarded, entry.stage is Stage.AWARDED),
+        ):
+            if belongs:
+                index[entry.order.id] = entry
+            else:
+                index.pop(entry.order.id, None)

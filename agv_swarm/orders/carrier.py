@@ -64,11 +64,8 @@ class Carrier:
         self._is_resuming = False
         self.has_stray_load = handler.loaded and self.job is None
         serving = self.job and self.job.order.id
-        self.awards = [
-            entry.order
-            for order, entry in self._book.unfinished.items()
-            if self._is_awarded(order) and order != serving
-        ]
+        awarded = self._book.awarded.items()
+        self.awards = [entry.order for order, entry in awarded if entry.robot == self._robot and order != serving]
 
     def _is_awarded(self, order: str) -> bool:
         entry = self._book.entries[order]

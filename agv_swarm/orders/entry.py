@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from agv_comms.records import Record
 from agv_comms.wire import WireError, pack, unpack
+from agv_core.errors import InputError
 from agv_core.order import Order
 
 PREFIX = "order/"
@@ -35,6 +36,7 @@ class Entry(NamedTuple):
     robot: int | None = None
     robot_name: str | None = None
     note: str | None = None  # why it needs attention
+    reason: str | None = None  # why it went to that robot
 
     @property
     def question(self) -> str:
@@ -50,6 +52,10 @@ class Entry(NamedTuple):
         entry = unpack(cls, record.body)
         if entry.record() != record or not entry.witnesses:
             raise WireError("an order's record contradicts itself")
+        try:
+            entry.order.check_terms()
+        except InputError as error:
+            raise WireError(str(error)) from None
         return entry
 
 

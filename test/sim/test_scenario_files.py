@@ -3,12 +3,19 @@ from dataclasses import replace
 import pytest
 
 from agv_core.errors import InputError
-from agv_sim.scenario import Fault
+from agv_core.vehicle import Battery, Vehicle
+from agv_sim.scenario import Fault, Release
 from agv_sim.scenario_files import read_scenario, write_scenario
 from agv_sim.warehouse import generate_warehouse
 
+WAREHOUSE = generate_warehouse(robots=2, orders=3)
+TERMS = {"priority": 7, "earliest": 40, "due": 500, "weight": 333, "needs": ("cold", "fork")}
+FORKLIFT = Vehicle(max_speed=0.9, payload=400, capabilities=("cold", "fork"), battery=Battery(900, 200, 20, 1000))
 SCENARIO = replace(
-    generate_warehouse(robots=2, orders=3),
+    WAREHOUSE,
+    orders=(*WAREHOUSE.orders[:2], Release(1000.3, WAREHOUSE.orders[2].order._replace(**TERMS))),
+    vehicles={"agv_2": FORKLIFT},
+    charges={"agv_2": 0.45},
     relays={"no": (1.0, 2.0)},
     people=2,
     faults=(Fault(5.0, 9.0, power_off=("no",)), Fault(7.0, obstacle=(1.0, 2.0, 0.3))),
@@ -36,12 +43,23 @@ def test_a_written_scenario_reads_back_the_same(tmp_path):
         ("scenario.yaml", "agv_2:", "agv_1:", "'agv_1' is given twice"),
         ("scenario.yaml", "['no']", "[agv_7]", r"faults\[0\]\.power_off\[0\]: unknown peer 'agv_7'"),
         ("scenario.yaml", "  radius: 0.3\n", "", r"faults\[1\]: 'obstacle' and 'radius' go together"),
+        ("scenario.yaml", "max_speed: 0.9", "width: 0.9", r"vehicles\.agv_2\.width: all the vehicles .* the same"),
+        ("scenario.yaml", "idle_power: 20,", "idle_power: 201,", "idle_power: is more than working_power"),
+        ("scenario.yaml", "agv_2: 0.45", "agv_2: 45", r"charges\.agv_2: must be from 0 to 1"),
+        ("scenario.yaml", "agv_2: 0.45", "agv_1: 0.45", "has no battery"),
+        ("scenario.yaml", "agv_2: 0.45", "agv_22: 0.45", r"unknown robot 'agv_22'; did you mean 'agv_2'\?"),
         ("site.yaml", "{from: n0, to: n1,", "{from: n0, to: m1,", r"lanes\[0\]\.to: unknown node 'm1'"),
         ("site.yaml", "kind: parking", "kind: parkng", r"did you mean 'parking'\?"),
         ("site_map.yaml", "resolution: 0.05", "resolution: 0", "resolution: must be from"),
         ("orders.csv", "order_002", "order_001", "line 3: 'order_001' is also the id on line 2"),
         ("orders.csv", "dock_", "Dock_", r"line 2: unknown station 'Dock_.'; did you mean 'dock_.'\?"),
         ("orders.csv", "dock_", "park_", "line 2: 'park_.' is a parking station"),
+        ("orders.csv", "priority", "priorty", r"unknown column 'priorty'; did you mean 'priority'\?"),
+        ("orders.csv", ",7,", ",1.5,", "line 4, priority: expected a whole number"),
+        ("orders.csv", "1500.3", "500", "line 4, due: is before the release"),
+        ("orders.csv", "1500.3", "1010", "line 4: it is due before its earliest start"),
+        ("orders.csv", "cold fork", "cold frok", r"line 4: unknown capability 'frok'; did you mean 'fork'\?"),
+        ("orders.csv", ",333,", ",401,", "line 4: no robot has cold and fork and a payload of 401 kg"),
     ],
 )
 def test_a_mistake_is_reported_with_its_file_place_and_cause(tmp_path, name, old, new, message):

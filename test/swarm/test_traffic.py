@@ -130,7 +130,8 @@ def test_a_robot_that_is_trapped_in_a_one_way_aisle_backs_out_and_the_others_are
 
 def test_a_closed_lane_is_opened_for_everyone_by_the_first_robot_to_get_through():
     faults = (Fault(at=0, lasts=35, obstacle=(5.0, 0.0, 0.4)),)
-    simulation, closed_for_b = Simulation(make_scenario(SIDING, "ab", ["ab"], faults=faults, sensing=Sensing.LIDAR)), []
+    scenario = make_scenario(SIDING, "ab", ["ab"], faults=faults, sensing=Sensing.LIDAR, radio=RadioModel())
+    simulation, closed_for_b = Simulation(scenario), []
     while not simulation.is_over:
         simulation.step()
         closed_for_b.append(bool(simulation.machines["b"].peer.pilot.closures.closed))

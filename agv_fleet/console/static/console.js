@@ -18,6 +18,15 @@ function tableRow(cells, colour = "") {
   return row;
 }
 
+function orderRows({ id, pickup, dropoff, state, why }) {
+  const explanation = tableRow([why]);
+  explanation.className = "why";
+  explanation.cells[0].colSpan = 4;
+  return [tableRow([id, pickup, dropoff, state]), explanation];
+}
+
+const named = ({ name, charge }) => (charge === null ? name : `${name} · ${charge}%`);
+
 function doing({ activity, trouble, waits_for }) {
   if (trouble) return `${activity}: ${trouble}`;
   return waits_for.length ? `${activity}, waits for ${waits_for.join(", ")}` : activity;
@@ -26,10 +35,9 @@ function doing({ activity, trouble, waits_for }) {
 function showTables({ time, robots, orders, unfinished, delivered }) {
   const clock = new Date(1000 * time).toISOString().slice(11, 19);
   summary.textContent = `${robots.length} robots · ${delivered} delivered · ${unfinished} unfinished · ${clock}`;
-  const robotRows = robots.map((robot) => tableRow([robot.name, doing(robot), robot.order], colourOf(robot.name)));
+  const robotRows = robots.map((robot) => tableRow([named(robot), doing(robot), robot.order], colourOf(robot.name)));
   document.getElementById("robots").replaceChildren(...robotRows);
-  const orderRows = orders.map((order) => tableRow([order.id, order.pickup, order.dropoff, order.state]));
-  document.getElementById("orders").replaceChildren(...orderRows);
+  document.getElementById("orders").replaceChildren(...orders.flatMap(orderRows));
 }
 
 const summary = document.getElementById("summary");

@@ -1,0 +1,58 @@
+"""Pheromone on the stations where orders appear, which draws idle robots towards the next one."""
+
+import heapq
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agv_core.compiled import kernel
+from agv_core.geometry import Floats, Ints
+from agv_core.site import StationKind
+from agv_swarm.allocation.travel import LONGEST, travel_on
+from agv_swarm.roadmap import Roadmap
+
+EVAPORATION = 0.005  # with each order, so that a quiet night forgets nothing
+MOST_STATIONS = 256
+
+
+class Demand:
+    def __init__(self, roadmap: Roadmap) -> None:
+        self._travel = travel_on(roadmap)
+        stations = [name for name, station in roadmap.site.stations.items() if station.kind is StationKind.LOAD]
+        sample = stations[:: len(stations) * 2 // MOST_STATIONS + 1]
+        # By each station's row of travel times. Until orders say otherwise, they may appear anywhere.
+        self._trails = {self._travel.row(roadmap.stations[name]): 1.0 for name in sample}
+        self._deposit = 1.0  # it grows instead of every trail fading
+        self._has_seen_orders = False
+
+    def note(self, pickup: int) -> None:
+        row, self._has_seen_orders = self._travel.row(pickup), True
+        self._deposit /= 1 - EVAPORATION
+        self._trails[row] = self._trails.get(row, 0.0) + self._deposit
+        if len(self._trails) > MOST_STATIONS or self._deposit > 1e9:
+            strongest = heapq.nlargest(MOST_STATIONS * 7 // 8, self._trails.items(), key=lambda trail: trail[1])
+            self._trails, self._deposit = {row: trail / self._deposit for row, trail in strongest}, 1.0
+
+    def waits(self, spots: Ints, others: Iterable[tuple[int, int]]) -> Floats:
+        """How long the next order can expect to wait for a robot, in tenths of a second, with us at each spot.
+
+        `others` says at which stop, and after what delay, each of the other robots will be free.
+        """
+        if not self._has_seen_orders:
+            return np.zeros(len(spots))
+        rows, trails = np.fromiter(self._trails, np.int64), np.fromiter(self._trails.values(), float)
+        free = np.array(list(others), np.int64).reshape(-1, 2)
+        return _waits(self._travel.table, rows, trails / trails.sum(), spots, free)
+
+
+@kernel
+def _waits(travel: NDArray[np.int32], rows: Ints, chances: Floats, spots: Ints, others: Ints) -> Floats:
+    waits = np.zeros(len(spots))
+    for station in range(len(rows)):
+        times, soonest = travel[rows[station]], LONGEST
+        for other in range(len(others)):
+            soonest = min(soonest, times[others[other, 0]] + others[other, 1])
+        for spot in range(len(spots)):
+            waits[spot] += chances[station] * min(soonest, times[spots[spot]])
+    return waits
