@@ -26,6 +26,7 @@ lint: setup
 ROS ?= kilted
 CONDA ?= micromamba
 PINS_jazzy := 'numpy==1.26.*' 'numba==0.59.*'  # as on Ubuntu 24.04
+CACHE_jazzy := NUMBA_CACHE_DIR=$(CURDIR)/.envs/jazzy/kernels  # two versions of numba would evict each other
 ROS_TOOLS := setup.py tools/install_ros_wheels.sh
 IN_GAZEBO := $(CONDA) run --prefix $(CURDIR)/.envs/gazebo
 
@@ -45,7 +46,7 @@ IN_GAZEBO := $(CONDA) run --prefix $(CURDIR)/.envs/gazebo
 setup-ros: .envs/$(ROS)/ready
 
 test-ros: setup-ros
-	NUMBA_CACHE_DIR=$(CURDIR)/.envs/$(ROS)/kernels .envs/$(ROS)/bin/pytest test/ros -m 'not gazebo' $(PYTEST_FLAGS)
+	$(CACHE_$(ROS)) .envs/$(ROS)/bin/pytest test/ros -m 'not gazebo' $(PYTEST_FLAGS)
 
 gazebo: .envs/gazebo/ready
 	$(IN_GAZEBO) agv gazebo $(if $(DISPLAY),,--headless)

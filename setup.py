@@ -32,7 +32,7 @@ setup(
     license=MANIFEST.findtext("license"),
     python_requires=">=3.11",
     packages=find_packages(include=["agv_*"]),
-    package_data={"": ["*.yaml", "static/*", "*.rviz", "py.typed"]},
+    package_data={"": ["*.yaml", "static/*", "*.rviz", "*.xml", "py.typed"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -50,6 +50,7 @@ setup(
         "numba>=0.59",
         "numpy>=1.26",
         "pillow>=10.2",
+        "psutil>=5.9",
         "pyyaml>=6.0",
         "rich>=13.7",
         "rosbags>=0.11",  # but for this one, which only reading a bag imports

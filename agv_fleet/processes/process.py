@@ -1,6 +1,7 @@
 """One process, and the command line that starts a ROS node."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Mapping
@@ -10,8 +11,12 @@ from typing import NamedTuple
 
 from agv_core.errors import InputError
 
+LOOPBACK_PROFILE = str(Path(__file__).with_name("loopback.xml"))
+PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")  # up to Jazzy, and after
+IS_FAST_DDS = "fastrtps" in (os.environ.get("RMW_IMPLEMENTATION") or "rmw_fastrtps_cpp")
 ON_THIS_HOST = {
-    "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+    "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT" if IS_FAST_DDS else "LOCALHOST",  # the default is the profile
+    **dict.fromkeys(PROFILE_VARIABLES, LOOPBACK_PROFILE),
     "OPENBLAS_NUM_THREADS": "1",  # the matrices are tiny, and idle BLAS threads spin
 }
 ROS_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
@@ -48,4 +53,5 @@ def ros_arguments(namespace: str) -> list[str]:
     if (name := namespace.strip("/")) and not ROS_NAME.fullmatch(name):
         raise InputError(f"{namespace!r} cannot be a ROS namespace: use letters, digits and _, with no digit first")
     remaps = f"__ns:=/{name}", "/tf:=tf", "/tf_static:=tf_static"
-    return ["--ros-args", *(word for remap in remaps for word in ("--remap", remap))]
+    quiet = "--log-level", "rmw_fastrtps_shared_cpp:=error"  # or it warns of the profile variable that Jazzy needs
+    return ["--ros-args", *quiet, *(word for remap in remaps for word in ("--remap", remap))]

@@ -49,14 +49,16 @@ def shift(robots: int, orders: int, site: Path | None, use_slam: bool) -> Scenar
 
 
 def fleet(scenario: Scenario, folder: Path, options: Options) -> list[Process]:
-    """Write all that the run needs into an empty folder, with a key that is good for this run alone."""
+    """All that the run needs is written into the folder, which must be empty."""
     require_ros()
     _check(scenario, options)
-    _compile(scenario)
-    file = write_scenario(scenario, folder)
-    write_key(folder / "fleet.key")
-    (folder / "vehicle.yaml").write_text(yaml.safe_dump(asdict(scenario.vehicle)), encoding="utf-8")
-    robots = [process for index in range(len(scenario.robots)) for process in _robot(scenario, index, folder, options)]
+    compile_kernels(scenario)
+    file, files = write_files(scenario, folder)
+    robots = [
+        process
+        for index in range(len(scenario.robots))
+        for process in _robot(scenario, index, files | {"store": folder / f"robot_{index}.db"}, options)
+    ]
     director = node(
         "director",
         scenario=file,
@@ -70,6 +72,22 @@ def fleet(scenario: Scenario, folder: Path, options: Options) -> list[Process]:
     return [*world, *robots, director]
 
 
+def write_files(scenario: Scenario, folder: Path) -> tuple[Path, dict[str, Path]]:
+    """The scenario's file, and those that a robot needs, by parameter. The key is good for this run alone."""
+    files = {"site": folder / "site.yaml", "vehicle": folder / "vehicle.yaml", "key": folder / "fleet.key"}
+    files["vehicle"].write_text(yaml.safe_dump(asdict(scenario.vehicle)), encoding="utf-8")
+    write_key(files["key"])
+    return write_scenario(scenario, folder), files
+
+
+def compile_kernels(scenario: Scenario) -> None:
+    """Once, into the cache that all the robots read. A bad site, too, is then reported once."""
+    swarm_warmup.compile_kernels(compile_roadmap(scenario.site, scenario.vehicle))
+    navigation_warmup.compile_kernels()
+    if scenario.sensing is Sensing.SLAM:
+        slam.compile_kernels()
+
+
 def _check(scenario: Scenario, options: Options) -> None:
     if len(scenario.robots) > MOST_ROBOTS:
         raise InputError(f"ROS simulations take {MOST_ROBOTS} robots at most; larger fleets need the embedded backend")
@@ -79,30 +97,19 @@ def _check(scenario: Scenario, options: Options) -> None:
         raise InputError("the Gazebo world has no people or obstacles; the ros and embedded backends have")
 
 
-def _compile(scenario: Scenario) -> None:
-    """Once, into the cache that all the robots read. A bad site, too, is then reported once."""
-    swarm_warmup.compile_kernels(compile_roadmap(scenario.site, scenario.vehicle))
-    navigation_warmup.compile_kernels()
-    if scenario.sensing is Sensing.SLAM:
-        slam.compile_kernels()
-
-
-def _robot(scenario: Scenario, index: int, folder: Path, options: Options) -> list[Process]:
+def _robot(scenario: Scenario, index: int, files: dict[str, Path], options: Options) -> list[Process]:
     name, station = list(scenario.robots.items())[index]
     processes = vehicle.robot(
         name,
         None,
         name=name,
-        site=folder / "site.yaml",
-        vehicle=folder / "vehicle.yaml",
-        key=folder / "fleet.key",
-        store=folder / f"robot_{index}.db",
         start=station,
         sensing=scenario.sensing,
         seed=options.seed * MOST_ROBOTS + index,
         mesh_domain=options.mesh_domain,
         mesh_on_network=False,
         use_sim_time=True,
+        **files,
     )
     remap = ["--remap", "odom:=ground_truth"] if scenario.sensing is Sensing.IDEAL else []
     return [process._replace(command=process.command + remap) for process in processes]

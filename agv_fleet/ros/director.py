@@ -21,10 +21,10 @@ from agv_core.order import Order
 from agv_core.ports import Transfer
 from agv_fleet.ros import messages
 from agv_fleet.ros.floor import PEOPLE
+from agv_fleet.ros.mesh import MeshTopic
 from agv_fleet.ros.pacing import Pacer
 from agv_fleet.ros.parameters import declare
 from agv_fleet.ros.ports import HANDLER_STATUS, NEW_ORDER, ORDER_NEWS, TRANSFER, OrderNews
-from agv_fleet.ros.radio import Radio
 from agv_fleet.ros.runtime import EVENTS, STATE, finish, run
 from agv_sim.bodies import least_gap
 from agv_sim.gazebo.model import CRATE_TRAVEL
@@ -82,7 +82,7 @@ class Director:
         self._closest = self._least_gap(scenario.starting_poses(), math.inf)
         self._frames = self._bytes = 0
 
-        self._radio = Radio(node, self._parameters.mesh_domain, on_network=False)
+        self._mesh = MeshTopic(self._parameters.mesh_domain)
         self._handlers = {robot: Handler(node, robot, self._loads) for robot in scenario.robots}
         self._give = {robot: NEW_ORDER.of(robot).sender(node) for robot in scenario.robots}
         for robot in scenario.robots:
@@ -92,7 +92,7 @@ class Director:
         Pacer(node, scenario.robots, self._parameters.speed)
 
     def close(self) -> None:
-        self._radio.close()
+        self._mesh.close()
         self._files.close()
         peers = len(self._scenario.robots)
         report = self._scorer.report(
@@ -130,7 +130,7 @@ class Director:
             handler.step(now, poses[robot].point)
         self._scorer.observe(now, poses, self._people)
         self._closest = self._least_gap(poses, self._closest)
-        for frame in self._radio.receive():
+        for frame in self._mesh.receive():
             self._frames, self._bytes = self._frames + 1, self._bytes + len(frame)
         if self._parameters.report and (now >= self._scenario.duration or self._all_orders_ended()):
             finish()

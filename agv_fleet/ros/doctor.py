@@ -48,9 +48,8 @@ class Doctor:
         self._roadmap = self._attempt(
             "site", lambda: compile_roadmap(self._swarm.read_site(), self._swarm.read_vehicle())
         )
-        self._radio = self._attempt(
-            "mesh_domain", lambda: Radio(node, self._swarm.mesh_domain, self._swarm.mesh_on_network)
-        )
+        domain = self._attempt("mesh_domain", lambda: self._swarm.domain_apart_from(node))
+        self._radio = None if domain is None else Radio(domain, self._swarm.mesh_on_network)
         self._peer = Peer("doctor", key, {}, Random()) if key else None
 
         self._mounts = Mounts(node, self._navigation.base_frame)

@@ -94,11 +94,13 @@ class SwarmParameters(RobotParameters):
     key: Annotated[str, "The file that holds the fleet key"] = ""
     store: Annotated[str, "The robot's SQLite file; by default ~/.local/state/agv_fleet/NAME.db"] = ""
     mesh_domain: Annotated[int, "The ROS domain that /mesh has to itself. It must differ from ROS_DOMAIN_ID"] = 77
-    mesh_on_network: Annotated[bool, "False keeps /mesh on this host, for simulation"] = True
+    mesh_on_network: Annotated[bool, "False keeps /mesh on this host"] = True
 
-    def __post_init__(self) -> None:
-        if not 0 <= self.mesh_domain <= MAX_DOMAIN:
-            raise InputError(f"must be from 0 to {MAX_DOMAIN}", place="parameter 'mesh_domain'")
+    def domain_apart_from(self, node: Node) -> int:
+        if not 0 <= self.mesh_domain <= MAX_DOMAIN or self.mesh_domain == node.context.get_domain_id():
+            cause = f"must differ from ROS_DOMAIN_ID, and be from 0 to {MAX_DOMAIN}"
+            raise InputError(cause, place="parameter 'mesh_domain'")
+        return self.mesh_domain
 
     @property
     def robot_name(self) -> str:

@@ -1,72 +1,95 @@
-"""The /mesh topic, in a ROS context and a domain of its own: the one part of a robot that the network can reach."""
+"""The radio: the one process of a robot that is on the network. It copies frames between /mesh and a socket.
+
+It has to be a process, because Fast DDS reads its profile and lists the host's addresses once in a process's life.
+"""
 
 import os
+import select
+import signal
+import socket
+import subprocess
+import sys
 import time
-from array import array
 from collections.abc import Iterable
-from itertools import islice
+from contextlib import closing, suppress
 
-import rclpy
-from rclpy.context import Context
-from rclpy.node import Node
-from rclpy.parameter import Parameter
-from rclpy.qos import QoSProfile, ReliabilityPolicy
-from rclpy.signals import SignalHandlerOptions
-from std_msgs.msg import UInt8MultiArray
+import psutil
 
-from agv_core.errors import InputError
+from agv_fleet.processes.process import PROFILE_VARIABLES
+from agv_fleet.ros.mesh import BACKLOG, MeshTopic
 
-TOPIC = "/mesh"
-BACKLOG = 1000  # frames
-QOS = QoSProfile(depth=BACKLOG, reliability=ReliabilityPolicy.BEST_EFFORT)
-ALONE_FOR = 10.0  # s with no other peer in DDS's view, after which the radio is opened afresh
+MOST_BYTES = 2048  # more than any frame
+POLL_PERIOD = 0.025  # s
+ADDRESS_PERIOD = 2.0  # s
+ON_THE_NETWORK = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET", "FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"}
 
 
 class Radio:
-    def __init__(self, local: Node, domain: int, on_network: bool) -> None:
-        if domain == local.context.get_domain_id():
-            cause = "must differ from ROS_DOMAIN_ID, or the vehicle's own topics would reach the network"
-            raise InputError(cause, place="parameter 'mesh_domain'")
-        self._domain, self._on_network = domain, on_network
-        self._open()
+    """The peer's end. It never waits, whatever the network does."""
+
+    def __init__(self, domain: int, on_network: bool) -> None:
+        self._socket, far_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        unconfined = {name: value for name, value in os.environ.items() if name not in PROFILE_VARIABLES}
+        environment = unconfined | ON_THE_NETWORK if on_network else os.environ
+        with far_end:
+            self._process = subprocess.Popen(
+                [sys.executable, "-m", __name__, str(domain)], stdin=far_end, env=environment
+            )
 
     def receive(self) -> list[bytes]:
-        """The frames that have come since the last call. Never waits."""
-        self._reopen_if_alone()
-        with (inbox := self._subscription.handle):  # as rclpy's wait_for_message does. An executor takes one at a time.
-            taken = iter(lambda: inbox.take_message(UInt8MultiArray, False), None)
-            return [bytes(frame.data) for frame, _info in islice(taken, BACKLOG)]
+        return _take(self._socket)
 
     def send(self, frames: Iterable[bytes]) -> None:
-        for frame in frames:
-            self._publisher.publish(UInt8MultiArray(data=array("B", frame)))
+        _give(self._socket, frames)
 
     def close(self) -> None:
-        self._node.destroy_node()
-        self._node.context.shutdown()
-        self._node.context.destroy()
+        """What has been sent still goes out."""
+        with closing(self._socket), suppress(subprocess.TimeoutExpired):
+            self._socket.shutdown(socket.SHUT_WR)
+            self._process.wait(2.0)
 
-    def _open(self) -> None:
-        # A context reads these when it is made, and there is no other way to set them. The local one is made by now.
-        if self._on_network:
-            os.environ |= {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET", "FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"}
-        context = Context()
-        rclpy.init(args=[], context=context, domain_id=self._domain, signal_handler_options=SignalHandlerOptions.NO)
-        self._node = Node(
-            f"mesh_{os.urandom(4).hex()}",
-            context=context,
-            enable_rosout=False,
-            start_parameter_services=False,
-            parameter_overrides=[Parameter("start_type_description_service", value=False)],
-        )
-        self._publisher = self._node.create_publisher(UInt8MultiArray, TOPIC, QOS)
-        self._subscription = self._node.create_subscription(UInt8MultiArray, TOPIC, lambda _frame: None, QOS)
-        self._had_company = time.monotonic()
 
-    def _reopen_if_alone(self) -> None:
-        """DDS learns the host's addresses only as it starts, so it is deaf on a link that came up or changed since."""
-        if not self._on_network or self._publisher.get_subscription_count() > 1:
-            self._had_company = time.monotonic()
-        elif time.monotonic() - self._had_company > ALONE_FOR:
-            self.close()
-            self._open()
+def _take(link: socket.socket) -> list[bytes]:
+    frames: list[bytes] = []
+    with suppress(BlockingIOError):
+        while len(frames) < BACKLOG and (frame := link.recv(MOST_BYTES, socket.MSG_DONTWAIT)):
+            frames.append(frame)
+    return frames
+
+
+def _give(link: socket.socket, frames: Iterable[bytes]) -> None:
+    with suppress(BlockingIOError):  # a full queue loses frames, as a radio does
+        for frame in frames:
+            if 0 < len(frame) < MOST_BYTES:
+                link.send(frame, socket.MSG_DONTWAIT)
+
+
+def _addresses() -> set[str]:
+    running = {name for name, link in psutil.net_if_stats().items() if link.isup}
+    entries = (entry for name, entries in psutil.net_if_addrs().items() if name in running for entry in entries)
+    return {entry.address for entry in entries if entry.family == socket.AF_INET}
+
+
+def _relay(peer: socket.socket, mesh: MeshTopic, seconds: float) -> None:
+    until = time.monotonic() + seconds
+    while time.monotonic() < until:
+        if select.select([peer], [], [], POLL_PERIOD)[0]:
+            if not (frames := _take(peer)):
+                raise ConnectionResetError
+            mesh.send(frames)
+        _give(peer, mesh.receive())
+
+
+def main(domain: int) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):  # it ends with its peer, which has last words to send
+        signal.signal(number, signal.SIG_IGN)
+    peer, known = socket.socket(fileno=sys.stdin.fileno()), _addresses()
+    with suppress(ConnectionError):
+        with closing(MeshTopic(domain)) as mesh:
+            while _addresses() <= known:
+                _relay(peer, mesh, ADDRESS_PERIOD)
+        os.execv(sys.executable, sys.orig_argv)  # to hear on the new address
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))

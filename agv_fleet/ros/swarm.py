@@ -12,6 +12,7 @@ from agv_fleet.keys import read_key
 from agv_fleet.ros.desk import OrderDesk
 from agv_fleet.ros.diagnostics import ERROR, OK, WARN, Diagnostics, Health
 from agv_fleet.ros.markers import Markers
+from agv_fleet.ros.mesh import MeshTopic
 from agv_fleet.ros.parameters import SwarmParameters, declare
 from agv_fleet.ros.ports import COURSE, DRIVE_STATUS, HANDLER_STATUS, TRANSFER
 from agv_fleet.ros.radio import Radio
@@ -29,13 +30,14 @@ class Swarm:
     def __init__(self, node: Node) -> None:
         self._node, self._time = node, Timebase(node)
         parameters = declare(node, SwarmParameters)
-        key = read_key(parameters.key_file)
+        key, domain = read_key(parameters.key_file), parameters.domain_apart_from(node)
         site = parameters.read_site()
         roadmap = compile_roadmap(site, parameters.read_vehicle())
         self._database = Database(parameters.store_file)
         self._peer = RobotPeer(parameters.robot_name, key, self._database.read(), Random(parameters.entropy), roadmap)
         compile_kernels(roadmap)
-        self._radio = Radio(node, parameters.mesh_domain, parameters.mesh_on_network)
+        # A radio's own delay would be in real time, and so break a simulation's lockstep.
+        self._radio = MeshTopic(domain) if self._time.simulated else Radio(domain, parameters.mesh_on_network)
         self._drive: DriveStatus | None = None
         self._drive_at = -math.inf
         self._handler: HandlerStatus | None = None

@@ -1,10 +1,8 @@
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import pytest
-import yaml
 
-from agv_fleet.keys import write_key
-from agv_sim.scenario_files import write_scenario
+from agv_fleet.processes.simulation import write_files
 from agv_sim.warehouse import generate_site, generate_warehouse
 
 
@@ -26,8 +24,5 @@ def scenario():
 @pytest.fixture
 def files(scenario, tmp_path):
     """What a vehicle has on its disk, by the parameters that name it."""
-    write_scenario(scenario, tmp_path)
-    write_key(tmp_path / "fleet.key")
-    (tmp_path / "vehicle.yaml").write_text(yaml.safe_dump(asdict(scenario.vehicle)))
-    names = {"site": "site.yaml", "vehicle": "vehicle.yaml", "key": "fleet.key", "store": "robot.db"}
-    return {parameter: str(tmp_path / name) for parameter, name in names.items()}
+    files = write_files(scenario, tmp_path)[1] | {"store": tmp_path / "robot.db"}
+    return {parameter: str(file) for parameter, file in files.items()}

@@ -18,18 +18,19 @@ from agv_core.order import Order
 from agv_fleet.plain import to_json
 from agv_fleet.processes import runner, vehicle
 from agv_fleet.processes.process import Process, node, ros_arguments
+from agv_fleet.processes.simulation import compile_kernels
 from agv_sim.scenario_files import write_scenario
-
-from support.ros import PATIENCE
+from agv_sim.warehouse import generate_site, generate_warehouse
 
 pytestmark = pytest.mark.skipif(
     os.geteuid() != 0 or not all(map(shutil.which, ("ip", "nsenter", "tcpdump"))), reason="needs root, ip and tcpdump"
 )
 
 ROOT = Path(__file__).parents[2]
-STATIONS = {"west": "park_1", "middle": "park_2", "east": "rack_4_1"}
+STATIONS = {"west": "park_1", "middle": "park_2", "east": "park_15"}
+PATIENCE = 120.0  # s
 CUT_FOR = 30.0  # s
-MESH_PORTS = "26650-26899"  # of domain 77
+VEHICLE_PORTS = "7400-7649"  # of domain 0
 
 
 class Host:
@@ -46,6 +47,11 @@ class Host:
 
     def ip(self, words):
         subprocess.run([*self._enter, "ip", *words.split()], check=True, timeout=30)
+
+    def ports_open_to_the_network(self):
+        sockets = subprocess.check_output([*self._enter, "ss", "--no-header", "-uan"], text=True, timeout=30)
+        addresses = [row.split()[3].rpartition(":") for row in sockets.splitlines()]
+        return [int(port) for host, _, port in addresses if host != "127.0.0.1"]
 
     def start(self, *processes):
         inside = [process._replace(command=self._enter + process.command) for process in processes]
@@ -76,6 +82,14 @@ class Host:
         return [(news["state"], news["robot"]) for news in self.logged("news")]
 
 
+@pytest.fixture
+def scenario():
+    """So wide that the robot in the east is by far the nearest to the last aisle."""
+    scenario = generate_warehouse(robots=1, orders=0, site=generate_site(aisles=8, bays=1))
+    compile_kernels(scenario)
+    return scenario
+
+
 def wait(condition):
     deadline = time.monotonic() + PATIENCE
     while not condition():
@@ -91,23 +105,26 @@ def link(middle, end, subnet):
 
 
 def test_an_order_crosses_the_line_and_a_cut_link_heals(scenario, files, tmp_path):
-    capture = tmp_path / "links.pcap"
+    captures = {end: tmp_path / f"{end}.pcap" for end in ("west", "east")}
     with ExitStack() as stack:
         west, middle, east = hosts = [Host(stack, name, tmp_path) for name in STATIONS]
         link(middle, west, "192.0.2")
+        west.ip("link set radio down")
         link(middle, east, "198.51.100")
-        middle.start(
-            Process("capture", ["tcpdump", "-Z", "root", "-i", "any", "-w", str(capture), "not net 127.0.0.0/8"])
-        )
+        for end, file in captures.items():
+            middle.start(Process("capture", ["tcpdump", "-Z", "root", "--immediate-mode", "-i", end, "-w", str(file)]))
         for host in hosts:
             host.start_vehicle(scenario, files)
+        wait(west.neighbours)
+        west.ip("link set radio up")  # as when Wi-Fi connects after the vehicle has started
         wait(lambda: [host.neighbours() for host in hosts] == [["middle"], ["east west"], ["middle"]])
 
-        (west.folder / "order.tmp").write_text(to_json(Order("far", "rack_4_1", "dock_3")))
+        (west.folder / "order.tmp").write_text(to_json(Order("far", "rack_8_1", "dock_7")))
         (west.folder / "order.tmp").rename(west.folder / "order.json")
         wait(lambda: ("carried", "east") in west.states())
 
         east.ip("link set radio down")
+        east.ip("address flush dev radio")  # as a network manager does
         cut_at = time.monotonic()
         time.sleep(CUT_FOR)
         assert (east.neighbours(), middle.neighbours()) == ([""], ["west"])
@@ -116,20 +133,20 @@ def test_an_order_crosses_the_line_and_a_cut_link_heals(scenario, files, tmp_pat
         assert len(commands) >= 0.98 * len(scans) > 0
         assert max(commands) > 0
 
-        east.ip("address flush dev radio")  # as after roaming, it comes back under another address
-        east.ip("address add 198.51.100.3/24 dev radio")
+        east.ip("address add 198.51.100.2/24 dev radio")
         east.ip("link set radio up")
         restored_at = time.monotonic()
         wait(lambda: east.neighbours() == ["middle"])
         print(f"rejoined after {time.monotonic() - restored_at:.0f} s")
         wait(lambda: ("delivered", "east") in west.states())
+        assert [port for port in east.ports_open_to_the_network() if 7400 <= port < 7650] == []
 
     assert not any("east" in health["neighbours"] for health in west.logged("/west/swarm"))
     assert not middle.logged("east/scan")
-    packets = capture.read_bytes()
-    assert b"rt/mesh" in packets
-    assert not [word for word in (b"/scan", b"LaserScan", b"TFMessage", b"cmd_vel", b"base_link") if word in packets]
-    strays = subprocess.check_output(
-        ["tcpdump", "-Z", "root", "-nr", capture, f"(udp or tcp) and not dst portrange {MESH_PORTS}"]
-    )
-    assert not strays
+    for file in captures.values():
+        packets = file.read_bytes()
+        assert b"rt/mesh" in packets
+        assert not [
+            word for word in (b"/scan", b"LaserScan", b"TFMessage", b"cmd_vel", b"base_link") if word in packets
+        ]
+        assert not subprocess.check_output(["tcpdump", "-Z", "root", "-nr", file, f"portrange {VEHICLE_PORTS}"])

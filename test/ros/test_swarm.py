@@ -21,7 +21,7 @@ from agv_core.ports import DriveStatus, HandlerStatus
 from agv_fleet.keys import read_key
 from agv_fleet.plain import to_json
 from agv_fleet.processes.process import node
-from agv_fleet.ros.radio import Radio
+from agv_fleet.ros.mesh import MeshTopic
 from agv_fleet.ros.runtime import LATCHED
 from agv_swarm.fleet import Activity
 from agv_swarm.peer import Peer
@@ -86,7 +86,7 @@ def test_it_shows_itself_and_ctrl_c_informs_the_mesh(graph, swarm, standing, fil
     site = graph.listen("markers/site", MarkerArray, LATCHED)
     peer = Peer("console", read_key(Path(files["key"])), {}, Random(0))
     child = graph.start(swarm)
-    with closing(Radio(graph.node, graph.domain + 1, on_network=False)) as radio:
+    with closing(MeshTopic(graph.domain + 1)) as radio:
 
         def activities():
             for frame in radio.receive():
