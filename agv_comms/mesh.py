@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Callable, Collection
 from enum import IntEnum
-from random import Random
 from typing import Any, TypeVar
 
 from agv_comms.frames import Frame, FrameError, Message, Reason, batches, seal, unseal
@@ -35,14 +34,14 @@ class Topic(IntEnum):
 
 
 class Mesh:
-    def __init__(self, identity: Identity, key: bytes, rng: Random) -> None:
+    def __init__(self, identity: Identity, key: bytes) -> None:
         self.identity = identity
         self.neighbours = Neighbours(identity)
         self.heard_at: dict[int, float] = {}  # every peer heard since we started, over any number of hops
         self.dropped: Counter[Reason] = Counter()
         self.on_beacon: Handler[Beacon] = lambda now, sender, beacon: None
         self._key = key
-        self._relay = Relay(self.neighbours, rng)
+        self._relay = Relay(self.neighbours)
         self._topics: dict[int, tuple[type, Handler[Any]]] = {Topic.BEACON: (Beacon, self._hear_beacon)}
         self._latest_serial: dict[int, int] = {}
         self._serial = self._number = identity.first_serial
@@ -92,7 +91,7 @@ class Mesh:
             self.flood(Topic.PRESENCE, None)
             self._presence_due = now + PRESENCE_PERIOD
         if now >= self._beacon_due:
-            beacon = self.neighbours.make_beacon(now, self._payload, self._urgent)
+            beacon = self.neighbours.make_beacon(now, self._payload, self._urgent, self._relay.our_relays(now))
             self._outgoing.insert(0, Message(Topic.BEACON, pack(beacon)))
             self._beacon_due = now + BEACON_PERIOD
 
@@ -105,7 +104,7 @@ class Mesh:
 
     def _deliver(self, now: float, sender: int, message: Message) -> None:
         if message.origin:
-            if message.origin == self.identity.id or not self._relay.hear(now, sender, message):
+            if message.origin == self.identity.id or not self._relay.hear(sender, message):
                 return
             self.heard_at[message.origin] = now
         if subscription := self._topics.get(message.topic):

@@ -1,57 +1,79 @@
-"""Multi-hop flooding that spares the air: a peer repeats a message only if a neighbour may still lack it.
+"""Multi-hop flooding that spares the air.
 
-This is self-pruning (Lim and Kim, 2001), with a random wait so that one peer's repeat excuses the others.
+Each peer names the few neighbours that between them reach all who are two hops away: multipoint relays, as in
+RFC 7181. One of those repeats a message only if the copies that it has heard leave a neighbour of its own out.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from random import Random
+import math
+from collections import Counter
+from collections.abc import Mapping, Set
 
 from agv_comms.frames import Message
 from agv_comms.neighbours import Neighbours
 
 MAX_HOPS = 16
-LONGEST_WAIT = 0.12  # s
+COVERAGE = 3  # relays that reach each peer two hops away, where there are as many, so that loss seldom ends a flood
+CHOICE_PERIOD = 0.45  # s
 REMEMBER_FOR = 30.0  # s, far longer than a message can stay in flight
 
+Label = tuple[int, int]
 
-@dataclass
-class _Duty:
-    message: Message
-    due: float
-    uncovered: set[int]  # neighbours out of earshot of every copy so far
+
+def choose_relays(reach: Mapping[int, Set[int]]) -> list[int]:
+    """A greedy cover. `reach` has, for each neighbour, the peers that it hears and we do not."""
+    ways = Counter(peer for peers in reach.values() for peer in peers)
+    needs = Counter({peer: min(count, COVERAGE) for peer, count in ways.items()})
+    short, candidates, chosen = set(needs), dict(reach), []
+    while short:
+        chosen.append(max(candidates, key=lambda neighbour: (len(candidates[neighbour] & short), neighbour)))
+        covered = candidates.pop(chosen[-1]) & short
+        needs.subtract(covered)
+        short -= {peer for peer in covered if not needs[peer]}
+    return chosen
 
 
 class Relay:
-    def __init__(self, neighbours: Neighbours, rng: Random) -> None:
+    def __init__(self, neighbours: Neighbours) -> None:
         self._neighbours = neighbours
-        self._rng = rng
-        self._duties: dict[tuple[int, int], _Duty] = {}
-        self._seen: set[tuple[int, int]] = set()
-        self._seen_before: set[tuple[int, int]] = set()
-        self._forget_at = 0.0
+        self._duties: dict[Label, Message] = {}
+        self._senders: dict[Label, list[int] | None] = {}  # of each message's copies; None once we have dealt with it
+        self._earlier: Mapping[Label, object] = {}
+        self._forget_at = self._choose_at = -math.inf
+        self._relays: list[int] = []
 
-    def hear(self, now: float, sender: int, message: Message) -> bool:
+    def our_relays(self, now: float) -> list[int]:
+        if now >= self._choose_at:
+            table, near = self._neighbours.table, {*self._neighbours.table, self._neighbours.identity.id}
+            live = filter(self._neighbours.is_live, table)
+            self._relays = choose_relays({peer: far for peer in live if (far := table[peer].hears - near)})
+            self._choose_at = now + CHOICE_PERIOD
+        return self._relays
+
+    def hear(self, sender: int, message: Message) -> bool:
         """Note one copy of a relayed message, and say whether it is the first."""
         label = message.origin, message.number
-        if label in self._seen or label in self._seen_before:
-            if duty := self._duties.get(label):
-                duty.uncovered = self._out_of_earshot(duty.uncovered, sender)
-                if not duty.uncovered:
-                    del self._duties[label]
+        if label in self._earlier:
             return False
-        self._seen.add(label)
-        uncovered = self._out_of_earshot(self._neighbours.table, sender) - {message.origin}
-        if message.hops_left > 0 and uncovered:
-            self._duties[label] = _Duty(message, now + self._rng.uniform(0, LONGEST_WAIT), uncovered)
-        return True
+        is_first = label not in self._senders
+        if (senders := self._senders.setdefault(label, [])) is not None:
+            senders.append(sender)
+            neighbour = self._neighbours.table.get(sender)
+            if message.hops_left > 0 and (neighbour is None or neighbour.relies_on_us):
+                self._duties[label] = message
+        return is_first
 
     def take_due(self, now: float) -> list[Message]:
+        due = []
+        for label, message in self._duties.items():
+            if self._leaves_someone_out(message.origin, self._senders[label] or []):
+                due.append(message._replace(hops_left=min(message.hops_left, MAX_HOPS) - 1))
+            self._senders[label] = None
+        self._duties = {}
         if now >= self._forget_at:
-            self._seen_before, self._seen, self._forget_at = self._seen, set(), now + REMEMBER_FOR
-        due = [self._duties.pop(label).message for label, duty in list(self._duties.items()) if duty.due <= now]
-        return [message._replace(hops_left=min(message.hops_left, MAX_HOPS) - 1) for message in due]
+            self._earlier, self._senders, self._forget_at = self._senders, {}, now + REMEMBER_FOR
+        return due
 
-    def _out_of_earshot(self, peers: Iterable[int], sender: int) -> set[int]:
-        neighbour = self._neighbours.table.get(sender)
-        return set(peers).difference(neighbour.hears if neighbour else (), (sender,))
+    def _leaves_someone_out(self, origin: int, senders: list[int]) -> bool:
+        table = self._neighbours.table
+        reached = (table[sender].hears for sender in senders if sender in table)
+        return bool(set(table).difference(senders, (origin,), *reached))

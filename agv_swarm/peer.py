@@ -25,7 +25,7 @@ class BasePeer:
     def __init__(self, name: str, key: bytes, disk: Mapping[str, bytes], rng: Random) -> None:
         self.store = Store(disk)
         self.identity = boot(name, self.store, rng)
-        self.mesh = Mesh(self.identity, key, rng)
+        self.mesh = Mesh(self.identity, key)
         self.orders = OrderBook(self.mesh, self.store, rng)
         self.fleet: dict[int, Member] = {}
         self.mesh.subscribe(Topic.STATUS, Status, self._hear_status)

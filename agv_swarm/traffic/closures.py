@@ -1,5 +1,6 @@
 """Moves that some robot could not get through. The fleet goes round them for a while, and then tries them again."""
 
+from collections import deque
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from agv_swarm.roadmap import Roadmap
 from agv_swarm.topics import Topic
 
 CLOSED_FOR = 120.0  # s
+TELLINGS = 4  # of each report, a tick apart, since the mesh may lose any
 
 
 class Report(NamedTuple):
@@ -24,6 +26,7 @@ class Closures:
         self.wrong_ways = np.empty(0, np.int64)  # the moves against one-way lanes that are allowed meanwhile
         self._roadmap = roadmap
         self._mesh = mesh
+        self._untold: deque[Report] = deque()
         mesh.subscribe(Topic.CLOSURE, Report, self._hear)
 
     def found_blocked(self, now: float, moves: Iterable[int]) -> None:
@@ -33,12 +36,14 @@ class Closures:
         if reopened := tuple(move for move in moves if move in self.closed):
             self._tell(now, Report(self._roadmap.digest, reopened, are_closed=False))
 
-    def expire(self, now: float) -> None:
+    def step(self, now: float) -> None:
+        if self._untold:
+            self._mesh.flood(Topic.CLOSURE, self._untold.popleft())
         if expired := [move for move, until in self.closed.items() if until <= now]:
             self._revise({}, reopened=expired)
 
     def _tell(self, now: float, report: Report) -> None:
-        self._mesh.flood(Topic.CLOSURE, report)
+        self._untold.extend([report] * TELLINGS)
         self._hear(now, self._mesh.identity.id, report)
 
     def _hear(self, now: float, origin: int, report: Report) -> None:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 MAX_ROUTE = 80  # moves. With the next two limits, a beacon fits one frame.
-MAX_PUSHERS = 16
+MAX_PUSHERS = 12
 MAX_AWAITED = 4
 
 # Ages of robots with no work. A working robot's is the Lamport time at which its trip began, which is far less.
@@ -33,8 +33,3 @@ class Intent(NamedTuple):
     waits_for: tuple[int, ...] = ()  # the robots in its way
     pushers: tuple[int, ...] = ()  # the robots that its priority came through, the owner first
     unanswered: tuple[int, ...] = ()  # `short_id` of each peer whose echo it lacks
-
-
-def short_id(peer: int) -> int:
-    """Enough of an id to call for an echo, where a mix-up costs only a spare beacon."""
-    return peer & 0xFFFF

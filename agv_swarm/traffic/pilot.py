@@ -5,13 +5,13 @@ from random import Random
 from typing import NamedTuple
 
 from agv_comms.mesh import Mesh
-from agv_comms.neighbours import MAX_ECHOES, Beacon
+from agv_comms.neighbours import MAX_ECHOES, Beacon, short_id
 from agv_comms.wire import pack, unpack
 from agv_core.ports import Course, DriveStatus
 from agv_swarm.roadmap import Roadmap
 from agv_swarm.traffic.claims import Answer, Claims
 from agv_swarm.traffic.closures import Closures
-from agv_swarm.traffic.intent import MAX_AWAITED, MAX_ROUTE, RESTING, Intent, short_id
+from agv_swarm.traffic.intent import MAX_AWAITED, MAX_ROUTE, RESTING, Intent
 from agv_swarm.traffic.others import SILENT_AFTER, Others
 from agv_swarm.traffic.recovery import Recovery
 from agv_swarm.traffic.right_of_way import Yield, right_of_way
@@ -57,7 +57,7 @@ class Pilot:
         if not self._roll_call.is_over(now):
             return self.track.course
         self.others.we_see = drive.sees
-        self.closures.expire(now)
+        self.closures.step(now)
         if (finished := self.track.advance(drive.reached)) and not self._recovery.is_returning:
             self.others.found_empty(finished)
             self.closures.found_clear(now, finished)

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agv_comms.frames import Frame, Message, Reason, seal
+from agv_comms.relay import COVERAGE, choose_relays
 from agv_comms.store import Store
 from agv_comms.wire import pack
 from agv_core.errors import InputError
@@ -94,3 +95,10 @@ def test_nonsense_behind_a_valid_key_changes_no_order_and_raises_nothing(message
         network["a"].receive(0.0, seal(Frame(5, serial, (Message(topic, pack(value)),)), KEY))
     network.run(1)
     assert not network["a"].orders.entries
+
+
+def test_a_few_relays_cover_everyone_two_hops_away_several_times_over():
+    reach = {neighbour: {100, 101} for neighbour in range(10)} | {10: {102}}
+    relays = choose_relays(reach)
+    assert len(relays) == COVERAGE + 1
+    assert 10 in relays
