@@ -33,7 +33,7 @@ class Radio:
         environment = unconfined | ON_THE_NETWORK if on_network else os.environ
         with far_end:
             self._process = subprocess.Popen(
-                [sys.executable, "-m", __name__, str(domain)], stdin=far_end, env=environment
+                [sys.executable, "-m", __name__, str(domain)], stdin=far_end.fileno(), env=environment
             )
 
     def receive(self) -> list[bytes]:
