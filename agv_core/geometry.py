@@ -22,6 +22,18 @@ def bearing(start: Point, end: Point) -> float:
     return math.atan2(end[1] - start[1], end[0] - start[0])
 
 
+def arc_round(before: Point, corner: Point, after: Point, rounding: float, chords: int) -> list[Point]:
+    """Points along the arc that leaves one line `rounding` short of a corner, and joins the other as far beyond it."""
+    heading = bearing(before, corner)
+    turn = wrap(bearing(corner, after) - heading)
+    chord = 2 * rounding / math.tan(turn / 2) * math.sin(turn / chords / 2)
+    points = [(corner[0] - rounding * math.cos(heading), corner[1] - rounding * math.sin(heading))]
+    for step in range(chords):
+        direction = heading + turn * (step + 0.5) / chords
+        points.append((points[-1][0] + chord * math.cos(direction), points[-1][1] + chord * math.sin(direction)))
+    return points
+
+
 class Pose(NamedTuple):
     x: float = 0.0
     y: float = 0.0

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from agv_core.geometry import Pose
 
 LANE_MARGIN = 0.1  # m round the footprint that claimed space allows, for localisation and tracking error together
+SHARPEST_ARC = 1.6  # rad, just over a right angle; at a sharper corner, `Waypoint.rounding` does not hold
 
 
 class Waypoint(NamedTuple):
@@ -16,6 +17,9 @@ class Waypoint(NamedTuple):
     y: float
     speed: float  # m/s at most, on the leg that ends here
     reverse: bool = False  # drive that leg backwards
+    # There is room to turn into that leg on an arc, from this many metres before its start. A drive that does so counts
+    # the corner as reached at the arc's end. It may always halt and turn on the spot instead.
+    rounding: float = 0.0
 
 
 class Course(NamedTuple):

@@ -1,4 +1,4 @@
-"""The lane follower: pure pursuit along straight legs, with turns on the spot where they meet at an angle."""
+"""The lane follower: pure pursuit along legs. It turns on the spot at a corner, unless given room for an arc."""
 
 import math
 from dataclasses import dataclass
@@ -7,11 +7,11 @@ from itertools import pairwise
 import numpy as np
 
 from agv_core.geometry import Point, Pose, Twist, bearing, wrap
-from agv_core.ports import LANE_MARGIN, Course
+from agv_core.ports import LANE_MARGIN, Course, Waypoint
 from agv_core.vehicle import Vehicle
 from agv_nav.driver import Advice, Situation, Way
 from agv_nav.fuzzy.rules import RANGE
-from agv_nav.legs import LEEWAY, SHORTEST_LEG, Leg, plan_legs
+from agv_nav.legs import LEEWAY, SHORTEST_LEG, Leg, arc_speed, plan_legs
 from agv_nav.motion import BRAKING_SHARE, DRIVE_LAG, STILL, stoppable_speed, turn_rate_for
 
 ALIGNED = 0.02  # rad of heading error at which a turn on the spot is over
@@ -41,19 +41,42 @@ class LaneFollower:
         self._braking = BRAKING_SHARE * vehicle.max_decel
         self._withdrawn = False  # the legs are no longer the course's, and only serve to steer by while braking
         self._turning = False
+        self._situation: Situation | None = None  # the latest
+        self._rounds: dict[int, bool] = {}  # for each waypoint ahead, by number
 
     def follow(self, course: Course) -> None:
         if course.waypoints:
             self.reached = max(self.reached, course.first)
         self._withdrawn = not course.waypoints or course.last <= self.reached
         if not self._withdrawn:
-            self._legs = plan_legs(course.waypoints[self.reached - course.first :], self._vehicle, self._braking)
+            self._legs = plan_legs(self._still_to_drive(course), self._vehicle, self._braking)
+
+    def _still_to_drive(self, course: Course) -> list[Waypoint]:
+        """Whether to round a corner is settled when the leg after it first shows: by then it may be too late."""
+        waypoints = list(course.waypoints[self.reached - course.first :])
+        self._rounds = {number: rounds for number, rounds in self._rounds.items() if number > self.reached}
+        for corner in range(1, len(waypoints) - 1):
+            if self.reached + corner not in self._rounds:
+                self._rounds[self.reached + corner] = self._can_round(waypoints[: corner + 2])
+            if not self._rounds[self.reached + corner]:
+                waypoints[corner + 1] = waypoints[corner + 1]._replace(rounding=0.0)
+        return waypoints
+
+    def _can_round(self, waypoints: list[Waypoint]) -> bool:
+        """Whether the robot can slow down in time for the arc into the last leg."""
+        if not (speed := arc_speed(waypoints[-3:], self._vehicle)) or self._situation is None:
+            return False
+        way = [self._situation.pose.point, *(waypoint[:2] for waypoint in waypoints[1:-1])]
+        pace = abs(self._situation.twist.speed)
+        room = sum(math.dist(*leg) for leg in pairwise(way)) - waypoints[-1].rounding - pace * self._situation.period
+        return room >= max(pace**2 - speed**2, 0.0) / (2 * self._braking)
 
     def abandon(self) -> None:
         """Forget the course: the robot is about to leave it."""
         self._legs = []
 
     def plan(self, situation: Situation) -> Way | None:
+        self._situation = situation
         self._pass_waypoints(situation.pose, situation.twist)
         return self._way(situation.pose) if self._legs else None
 
@@ -71,6 +94,10 @@ class LaneFollower:
         lookahead = max(self._vehicle.length / 2, self._settings.lookahead_time * pace)
         target = self._target(remaining, lookahead, advice.swerve if pace and not self._turning else 0.0)
         error = wrap(bearing(pose.point, target) - pose.yaw + (math.pi if leg.reverse else 0.0))
+        if any(ahead.curvature for ahead, _ in self._legs_up_to(lookahead - remaining)):
+            # Pursuit alone would cut the arc. So it only corrects, against a robot that follows the arc exactly.
+            exact = leg.pose_at(remaining)
+            error -= wrap(bearing(exact.point, self._point_ahead(lookahead - remaining)) - exact.yaw)
         speed = self._approach(remaining, pace, leg.exit_speed, self._limit(leg, advice, pace, period), period)
         if self._withdrawn:
             speed = min(speed, max(pace - self._braking * period, 0.0))
@@ -94,11 +121,17 @@ class LaneFollower:
         return Twist(speed if in_lane else 0.0, turn_rate)
 
     def _pursue(self, error: float, lookahead: float, speed: float, situation: Situation) -> Twist:
-        curvature = 2 * math.sin(error) / lookahead
+        curvature = 2 * math.sin(error) / lookahead + self._coming_curvature(situation)
         if abs(curvature) * speed > self._vehicle.max_turn_rate:
             speed = self._vehicle.max_turn_rate / abs(curvature)
         reached = min(speed, abs(situation.twist.speed) + self._vehicle.max_accel * situation.period)
         return Twist(speed, curvature * reached)
+
+    def _coming_curvature(self, situation: Situation) -> float:
+        """Of the course where a command will have taken half its effect."""
+        _, period, pose, twist, _ = situation
+        delay = DRIVE_LAG + period / 2 + BRAKING_SHARE * self._vehicle.max_turn_rate / self._vehicle.max_turn_accel / 2
+        return self._legs_up_to(twist.speed * delay - self._legs[0].locate(pose.x, pose.y)[0])[-1][0].curvature
 
     def _target(self, remaining: float, lookahead: float, swerve: float) -> Point:
         """The point pursued. It swerves only on the straight: halts and bends need the leeway for themselves."""
@@ -121,7 +154,7 @@ class LaneFollower:
                 self._legs[0] = Leg.between(pose.point, (leg.x, leg.y), leg.speed, leg.reverse)
                 return
             del self._legs[0]
-            self.reached += not self._withdrawn
+            self.reached += leg.ends_on_waypoint and not self._withdrawn
 
     def _way(self, pose: Pose) -> Way:
         """The stretch of lane from the robot to its next halt, or to the end of what avoidance looks at."""
@@ -146,12 +179,18 @@ class LaneFollower:
 
     def _point_ahead(self, beyond: float) -> Point:
         """The point on the course this far beyond the present leg's end. Past a halt, the line runs straight on."""
-        leg = self._legs[0]
-        for after in self._legs[1:]:
+        leg, beyond = self._legs_up_to(beyond)[-1]
+        return leg.x + beyond * leg.cos, leg.y + beyond * leg.sin
+
+    def _legs_up_to(self, beyond: float) -> list[tuple[Leg, float]]:
+        """The legs as far as that point, and how far it lies beyond the end of each."""
+        legs = [(self._legs[0], beyond)]
+        for leg, after in pairwise(self._legs):
             if beyond <= 0 or not leg.exit_speed:
                 break
-            leg, beyond = after, beyond - after.length
-        return leg.x + beyond * leg.cos, leg.y + beyond * leg.sin
+            beyond -= after.length
+            legs.append((after, beyond))
+        return legs
 
     def _approach(self, distance: float, pace: float, exit_speed: float, limit: float, period: float) -> float:
         """The highest speed from which the robot can still be down to `exit_speed` within the distance."""

@@ -1,7 +1,7 @@
 """From a site's lanes to the stops and moves of one vehicle."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 import networkx as nx
@@ -11,6 +11,7 @@ from agv_core.ports import LANE_MARGIN
 from agv_core.site import Site
 from agv_core.vehicle import Vehicle
 from agv_swarm.roadmap.checks import check_fit, check_size, widest_zone
+from agv_swarm.roadmap.corners import find_roundings
 from agv_swarm.roadmap.footprints import oppositions, overlaps, sharing
 from agv_swarm.roadmap.lanes import bend, follow_chain, lane_graph, neighbours, zones_along, zones_at
 from agv_swarm.roadmap.roadmap import Move, Roadmap
@@ -25,7 +26,8 @@ def compile_roadmap(site: Site, vehicle: Vehicle) -> Roadmap:
     check_fit(graph, site, vehicle)
     stops = Stops(graph, site, vehicle)
     numbers = {point: stop for stop, point in enumerate(stops.points)}
-    moves = [_move(graph, path, numbers, vehicle) for path in stops.paths]
+    roundings = find_roundings(graph, site, vehicle, stops.areas(stops.paths))
+    moves = [_move(graph, path, numbers, roundings, vehicle) for path in stops.paths]
     joined = {(move.start, move.end) for move in moves}
     moves += [_the_wrong_way(move) for move in moves if (move.end, move.start) not in joined]
     moves.sort()
@@ -38,6 +40,7 @@ def compile_roadmap(site: Site, vehicle: Vehicle) -> Roadmap:
         stops=stops.points,
         moves=moves,
         no_turning=stops.no_turning,
+        roundings=roundings,
         outward=dict(_ways_out(graph, numbers)),
         exclusive=[place for place, its_zones in enumerate(zones) if its_zones],
         span=max([widest_zone(site), *(move.length for move in moves)]),
@@ -46,11 +49,15 @@ def compile_roadmap(site: Site, vehicle: Vehicle) -> Roadmap:
     )
 
 
-def _move(graph: nx.DiGraph, path: Sequence[Point], numbers: Mapping[Point, int], vehicle: Vehicle) -> Move:
+def _move(
+    graph: nx.DiGraph, path: Sequence[Point], numbers: Mapping[Point, int], rounded: Collection[Point], vehicle: Vehicle
+) -> Move:
     lengths = [math.dist(*leg) for leg in pairwise(path)]
     speeds = tuple(min(graph.edges[leg]["speed"], vehicle.max_speed) for leg in pairwise(path))
     driving = sum(length / speed for length, speed in zip(lengths, speeds, strict=True))
-    turning = sum(turn_time(Turning.of(vehicle), bend(*path[i : i + 3])) for i in range(len(path) - 2))
+    turning = sum(
+        turn_time(Turning.of(vehicle), bend(*path[i : i + 3]), path[i + 1] in rounded) for i in range(len(path) - 2)
+    )
     return Move(numbers[path[0]], numbers[path[-1]], tuple(path), speeds, sum(lengths), driving + turning)
 
 

@@ -17,7 +17,7 @@ Member = TypeVar("Member", bound=Hashable)
 
 
 class Piece(NamedTuple):
-    """What the body sweeps from one point to another, or, with no heading, as it turns on the spot."""
+    """What the body sweeps from one point to another, or, with no heading, facing any way."""
 
     start: Point
     end: Point
@@ -42,7 +42,7 @@ def outlines(pieces: Sequence[Piece], vehicle: Vehicle) -> np.ndarray:
     nose, side = along * vehicle.length / 2, along[:, ::-1] * (-1, 1) * vehicle.width / 2
     corners = [starts - nose - side, ends + nose - side, ends + nose + side, starts - nose + side]
     shapes = shapely.polygons(np.stack(corners, axis=1))
-    shapes[turns] = shapely.buffer(shapely.points(starts[turns]), vehicle.radius)
+    shapes[turns] = shapely.buffer(shapely.linestrings(np.stack([starts, ends], axis=1)[turns]), vehicle.radius)
     return shapes
 
 

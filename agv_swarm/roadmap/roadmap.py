@@ -36,6 +36,7 @@ class Roadmap:
         stops: Sequence[Point],
         moves: Sequence[Move],
         no_turning: Collection[Point],
+        roundings: Mapping[Point, float],
         outward: Mapping[int, int],
         exclusive: Collection[int],
         span: float,
@@ -53,9 +54,10 @@ class Roadmap:
         self.places = range(len(stops) + len(moves))
         self.visit_time = vehicle.handling_time + turning.halt  # s that calling at a station adds to a trip
         self.no_turning = frozenset(no_turning)
+        self.roundings = roundings  # for each corner with room for an arc, how far before it that begins
         self.exclusive = frozenset(exclusive)  # the places in zones
         self.span = span  # m across the longest move or the widest zone
-        self.network = _network(len(stops), moves, turning)
+        self.network = _network(len(stops), moves, [point in roundings for point in stops], turning)
         # Robots may differ in speed. They must agree on the places, and on what each takes up.
         shape = np.round(100 * np.array([*stops, (vehicle.length, vehicle.width)]))
         self.digest = zlib.crc32(
@@ -113,7 +115,7 @@ class Roadmap:
         return shapely.STRtree([shapely.LineString(move.path) for move in self.moves.values()])
 
 
-def _network(stops: int, moves: Sequence[Move], turning: Turning) -> Network:
+def _network(stops: int, moves: Sequence[Move], rounded: list[bool], turning: Turning) -> Network:
     padding = [0.0] * stops
     starts = np.array([*range(stops), *(move.start for move in moves)])
     ends = np.array([*range(stops), *(move.end for move in moves)])
@@ -125,6 +127,7 @@ def _network(stops: int, moves: Sequence[Move], turning: Turning) -> Network:
         first_headings=np.array(padding + [bearing(*move.path[:2]) for move in moves]),
         last_headings=np.array(padding + [bearing(*move.path[-2:]) for move in moves]),
         wrong_way=np.array([False] * stops + [move.wrong_way for move in moves]),
+        rounded=np.array(rounded),
         first_exit=stops + np.searchsorted(starts[stops:], np.arange(stops + 1)),
         entrances=entrances,
         first_entrance=np.searchsorted(ends[entrances], np.arange(stops + 1)),

@@ -9,8 +9,11 @@ from numpy.typing import NDArray
 
 from agv_core.compiled import kernel
 from agv_core.geometry import Floats, Ints
+from agv_core.ports import SHARPEST_ARC
 from agv_core.vehicle import Vehicle
 from agv_swarm.roadmap.lanes import SLIGHT_BEND
+
+ARC_SHARE = 0.4  # of the time that a turn on the spot loses, which an arc loses too
 
 
 class Turning(NamedTuple):
@@ -32,6 +35,7 @@ class Network(NamedTuple):
     first_headings: Floats
     last_headings: Floats
     wrong_way: NDArray[np.bool_]
+    rounded: NDArray[np.bool_]  # for each stop, whether its corners are
     first_exit: Ints  # the moves out of stop s are first_exit[s] up to first_exit[s + 1]
     entrances: Ints  # and those into it, entrances[first_entrance[s] : first_entrance[s + 1]]
     first_entrance: Ints
@@ -39,9 +43,16 @@ class Network(NamedTuple):
 
 
 @kernel
-def turn_time(turning: Turning, angle: float) -> float:
+def turn_time(turning: Turning, angle: float, is_rounded: bool) -> float:
     angle = abs((angle + math.pi) % math.tau - math.pi)
-    return 0.0 if angle <= SLIGHT_BEND else turning.halt + angle * turning.per_radian
+    on_the_spot = 0.0 if angle <= SLIGHT_BEND else turning.halt + angle * turning.per_radian
+    return on_the_spot * ARC_SHARE if is_rounded and angle <= SHARPEST_ARC else on_the_spot
+
+
+@kernel
+def _turn_between(network: Network, move: int, following: int) -> float:
+    angle = network.first_headings[following] - network.last_headings[move]
+    return turn_time(network.turning, angle, network.rounded[network.ends[move]])
 
 
 @kernel
@@ -59,7 +70,7 @@ def times_to(network: Network, goal: int) -> Floats:
         for move in network.entrances[network.first_entrance[stop] : network.first_entrance[stop + 1]]:
             earlier = time + network.durations[move]
             if place != goal:
-                earlier += turn_time(network.turning, network.first_headings[place] - network.last_headings[move])
+                earlier += _turn_between(network, move, place)
             if earlier < times[move] and not network.wrong_way[move]:
                 times[move] = earlier
                 heapq.heappush(queue, (earlier, move))
@@ -73,7 +84,7 @@ def timetable(network: Network, moves: Ints) -> Floats:
     clock = 0.0
     for i, move in enumerate(moves):
         if i:
-            clock += turn_time(network.turning, network.first_headings[move] - network.last_headings[moves[i - 1]])
+            clock += _turn_between(network, moves[i - 1], move)
         clock += network.durations[move]
         times[i] = clock
     return times
@@ -120,7 +131,8 @@ def cheapest_route(network: Network, query: Query) -> tuple[Ints, float]:
             if barred[move]:
                 continue
             end = network.ends[move]
-            departure = clocks[place] + turn_time(network.turning, network.first_headings[move] - facing)
+            turn = turn_time(network.turning, network.first_headings[move] - facing, network.rounded[stop])
+            departure = clocks[place] + turn
             arrival = _after_waiting(query.tolls, first_toll[end], next_toll, departure + network.durations[move])
             cost = costs[place] + arrival - clocks[place] + _toll(query.tolls, first_toll[move], next_toll, departure)
             is_on_route = 0 <= kept < len(present)

@@ -8,6 +8,7 @@ from agv_comms.mesh import Mesh
 from agv_comms.neighbours import MAX_ECHOES, Beacon, short_id
 from agv_comms.wire import pack, unpack
 from agv_core.ports import Course, DriveStatus
+from agv_core.vehicle import Vehicle
 from agv_swarm.roadmap import Roadmap
 from agv_swarm.traffic.claims import Answer, Claims
 from agv_swarm.traffic.closures import Closures
@@ -21,6 +22,7 @@ from agv_swarm.traffic.track import CREEP, Track
 from agv_swarm.traffic.trip import Goal, Trip
 
 ASK_EARLY = 0.9  # s of travel before the robot would have to brake, for the echoes to come back
+ECHO_TIME = 0.5  # s that they usually take
 CALL_AHEAD = 12  # moves within which a resting robot is told to make room
 
 
@@ -29,16 +31,21 @@ class Progress(NamedTuple):
     answer: Answer = Answer()
 
 
+def _look_ahead(vehicle: Vehicle) -> float:
+    """How far ahead a robot has to hold, to keep its speed and to have the choice of rounding a corner."""
+    speed = vehicle.max_speed
+    return speed**2 / (1.6 * vehicle.max_decel) + max(ASK_EARLY * speed, vehicle.length + ECHO_TIME * speed)
+
+
 class Pilot:
     def __init__(self, roadmap: Roadmap, mesh: Mesh, rng: Random) -> None:
-        vehicle = roadmap.vehicle
         self.others = Others(roadmap)
         self.track = Track(roadmap)
         self.intent: Intent | None = None  # none until the robot has found its place on the lanes
         self.trouble: str | None = None  # why it cannot get to its goal, other than traffic
         self._roadmap = roadmap
         self._mesh = mesh
-        self._look_ahead = vehicle.max_speed**2 / (1.6 * vehicle.max_decel) + ASK_EARLY * vehicle.max_speed
+        self._look_ahead = _look_ahead(roadmap.vehicle)
         self.closures = Closures(roadmap, mesh)
         self._recovery = Recovery(roadmap, self.others, self.track, self.closures, rng)
         router = Router(roadmap, self.others, self.track, self.closures)

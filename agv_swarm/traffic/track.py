@@ -98,8 +98,11 @@ class Track:
         """Where the robot cannot turn round, it keeps its heading and drives in reverse."""
         may_turn = may_turn and path[0] not in self._roadmap.no_turning
         reverse = not may_turn and _is_behind(self.heading, path[0], path[1])
-        legs = zip(path[1:], speeds, strict=True)
-        added = tuple(Waypoint(*point, min(speed, REVERSE) if reverse else speed, reverse) for point, speed in legs)
+        roundings = self._roadmap.roundings if may_turn else {}
+        added = tuple(
+            Waypoint(*end, min(speed, REVERSE) if reverse else speed, reverse, roundings.get(start, 0.0))
+            for (start, end), speed in zip(pairwise(path), speeds, strict=True)
+        )
         self.heading = wrap(bearing(*path[-2:]) + math.pi * reverse)
         self.course = Course(self.course.first, self.course.waypoints + added)
         self._next_waypoint = self.course.last + 1
