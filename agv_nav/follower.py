@@ -130,7 +130,8 @@ class LaneFollower:
     def _coming_curvature(self, situation: Situation) -> float:
         """Of the course where a command will have taken half its effect."""
         _, period, pose, twist, _ = situation
-        delay = DRIVE_LAG + period / 2 + BRAKING_SHARE * self._vehicle.max_turn_rate / self._vehicle.max_turn_accel / 2
+        turn_rate = next((abs(leg.curvature) * leg.speed for leg in self._legs if leg.curvature), 0.0)
+        delay = DRIVE_LAG + (period + turn_rate / self._vehicle.max_turn_accel) / 2
         return self._legs_up_to(twist.speed * delay - self._legs[0].locate(pose.x, pose.y)[0])[-1][0].curvature
 
     def _target(self, remaining: float, lookahead: float, swerve: float) -> Point:
