@@ -16,7 +16,7 @@ import psutil
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import TwistStamped
-from rclpy.experimental import EventsExecutor
+from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import LaserScan
 
 from agv_fleet.processes import runner, vehicle
@@ -45,7 +45,7 @@ class Probe:
         self.node.create_subscription(LaserScan, "scan", self._on_scan, EVENTS, raw=True)
         self.node.create_subscription(TwistStamped, "cmd_vel", self._on_command, EVENTS)
         self.node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, EVENTS)
-        self._executor = EventsExecutor()
+        self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
 
     def listen(self, seconds: float, until_ready: float = np.inf) -> None:

@@ -24,7 +24,7 @@ from agv_swarm import warmup as swarm_warmup
 from agv_swarm.roadmap import compile_roadmap
 
 MOST_ROBOTS = 12  # discovery on one host reaches 32 processes
-GAZEBO_TOP_SPEED = 20.0  # Gazebo idles at this pace too, while it waits for the robots
+GAZEBO_TOP_SPEED = 8.0  # Gazebo idles at this pace too, while it waits for the robots
 
 
 @dataclass(frozen=True)

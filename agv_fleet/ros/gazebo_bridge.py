@@ -87,7 +87,7 @@ class Bridge:
     def __init__(self, node: Node) -> None:
         self._node, self._gazebo = node, transport.Node()
         self._clock = node.create_publisher(Clock, CLOCK.topic_name, STATE)
-        self._told_time = -CLOCK_PERIOD
+        self._told_time, self._asked_until = -CLOCK_PERIOD, 0.0
         for topic in read_topics(Path(declare(node, BridgeParameters).config_file)):
             if topic == CLOCK:
                 self._gazebo.subscribe(clock_pb2.Clock, topic.topic_name, self._tell_time)
@@ -116,7 +116,8 @@ class Bridge:
             self._told_time = now
 
     def _run_until(self, limit: Clock) -> None:
-        if messages.seconds(limit.clock) > self._told_time:  # Gazebo would take one more step
+        if (until := messages.seconds(limit.clock)) > self._asked_until:  # a time that it has reached would set it free
+            self._asked_until = until
             control = WorldControl(run_to_sim_time={"sec": limit.clock.sec, "nsec": limit.clock.nanosec})
             # Waiting would hold the GIL, which Gazebo's thread needs before it can deliver the reply.
             self._gazebo.request(f"/world/{WORLD}/control", control, WorldControl, Boolean, timeout=0)

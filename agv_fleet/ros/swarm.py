@@ -6,7 +6,7 @@ from random import Random
 from rclpy.node import Node
 from sensor_msgs.msg import BatteryState
 
-from agv_core.ports import Course, DriveStatus, HandlerStatus
+from agv_core.ports import BatteryStatus, Course, DriveStatus, HandlerStatus
 from agv_fleet.database import Database
 from agv_fleet.keys import read_key
 from agv_fleet.ros.desk import OrderDesk
@@ -67,7 +67,7 @@ class Swarm:
             self._peer.receive(now, frame)
         self._desk.step(now)
         drive = self._drive._replace(lost=True) if self._drive_is_silent() else self._drive
-        output = self._peer.step(now, drive, self._handler)
+        output = self._peer.step(now, drive, self._handler, BatteryStatus(self._charge))
         self._carry_out(output)
         self._send_transfer(output.transfer)
         self._send_course(output.course)
