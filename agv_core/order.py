@@ -47,8 +47,8 @@ class Order(NamedTuple):
 
     def check_terms(self) -> None:
         for field, most in LIMITS.items():
-            if not 0 <= (getattr(self, field) or 0) <= most:
-                raise InputError(f"{field} takes 0 to {most}, not {getattr(self, field)}")
+            if not (isinstance(value := getattr(self, field) or 0, int) and 0 <= value <= most):
+                raise InputError(f"{field} takes a whole number from 0 to {most}, not {value}")
         if self.due is not None and self.due < self.earliest:
             raise InputError("it is due before its earliest start")
         check_capabilities(self.needs)

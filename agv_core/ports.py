@@ -68,4 +68,4 @@ class HandlerStatus(NamedTuple):
 class BatteryStatus(NamedTuple):
     """A vehicle charges by itself whenever it stands at a charger."""
 
-    charge: float  # 0 to 1
+    charge: float  # 0 to 1; NaN if it is not known

@@ -47,6 +47,10 @@ class Energy:
             self.is_low = self.charge < (RECOVERED if self.is_low else LOW)
 
     @property
+    def trouble(self) -> str | None:
+        return "its battery has not reported its charge" if self._battery and self.charge is None else None
+
+    @property
     def endurance(self) -> int | None:
         """Tenths of a second of work on an empty floor that it can take on, the way to a charger included."""
         if self._battery is None:

@@ -14,8 +14,10 @@ from agv_swarm.allocation.colony import Plan
 from agv_swarm.allocation.costing import Demands
 from agv_swarm.allocation.dispatcher import Dispatcher
 from agv_swarm.allocation.explanations import explain_choice
+from agv_swarm.allocation.hold_ups import HoldUps
 from agv_swarm.allocation.parking import Parking
 from agv_swarm.allocation.travel import LONGEST
+from agv_swarm.coverage import Coverage
 from agv_swarm.energy import Energy
 from agv_swarm.fleet import Abilities, Activity, Availability, Member, Status
 from agv_swarm.orders.carrier import Carrier, Phase
@@ -46,7 +48,9 @@ class RobotPeer(BasePeer):
         self._rng = rng
         self._abilities = Abilities.of(roadmap.vehicle)
         self._carrier = Carrier(self.identity.id, self.orders, self.store)
+        self._coverage = Coverage(self.mesh, self.orders)
         self._energy = Energy(self.identity.id, roadmap)
+        self._hold_ups = HoldUps(roadmap.vehicle)
         self._target: Entry | None = None  # an open order, which anyone may still take over
         self._reason: str | None = None  # why it is the one to go there
         self._bay: int | None = None
@@ -69,15 +73,17 @@ class RobotPeer(BasePeer):
         station, goal = self._carrier.station, self._goal()
         self._carrier.step(handler, is_at_station=station is not None and self._stands_at(station, drive))
         self._energy.note(battery)
+        self._hold_ups.note(now, (self.pilot.track.holds, station), has_work=goal is not None and goal.is_work)
         is_round, has_moved_on = now >= self._round_at, station != self._carrier.station
         if is_round or has_moved_on:
             self.fleet[self.identity.id] = Member(self._describe(drive), now)
+            self._coverage.note(now, self.pilot.track.frontier, station if self._carrier.transfer else None)
         target = self._target
+        if target and self._coverage.should_bid(now, target, self._holds(target.order.pickup)):
+            self.orders.bid(target, self._reason)
         if is_round or has_moved_on or self._should_think_again():
             self._choose_work(now, is_round)
         course = self.pilot.step(now, drive, self._goal(), is_handling=self._carrier.transfer is not None)
-        if self._target and self._holds(self._target.order.pickup):
-            self.orders.bid(self._target, self._reason)
         if is_round or has_moved_on or target is not self._target or goal != self._goal():
             self._publish(now, self._describe(drive))
         if is_round:
@@ -119,7 +125,11 @@ class RobotPeer(BasePeer):
         elif is_round or had_work:
             frontier = self.pilot.track.frontier
             self._charger = self._energy.choose_charger(frontier, self._charger, fleet)
-            self._bay = self.parking.choose(frontier, self._bay, fleet) if self._charger is None else None
+            self._bay = self._choose_bay(now, frontier, fleet) if self._charger is None else None
+
+    def _choose_bay(self, now: float, frontier: int, fleet: Mapping[int, Status]) -> int | None:
+        bay = self.parking.choose(frontier, self._bay, fleet, unfit=self._coverage.dark_bays)
+        return self._coverage.resting_place(now, frontier, bay)
 
     def _dispatch(self, now: float, fleet: Mapping[int, Status], is_round: bool) -> Entry | None:
         book = self.orders
@@ -137,7 +147,8 @@ class RobotPeer(BasePeer):
 
     def _describe(self, drive: DriveStatus) -> Status:
         carrier, (x, y, yaw) = self._carrier, drive.pose
-        trouble = "it has a load that belongs to no order" if carrier.has_stray_load else self.pilot.trouble
+        stray_load = "it has a load that belongs to no order" if carrier.has_stray_load else None
+        trouble = stray_load or self.pilot.trouble or self._energy.trouble
         orders = [
             *([carrier.job.order] if carrier.job else []),
             *carrier.awards,
@@ -177,7 +188,7 @@ class RobotPeer(BasePeer):
             delay += roadmap.times_to(roadmap.stations[station])[stop] + roadmap.visit_time
             stop = roadmap.stations[station]
         target = tag(self._target.order.id) if self._target and not stations else None
-        delay = min(10 * delay, LONGEST)
+        delay = min(10 * (delay + self._hold_ups.allowance), LONGEST)
         return Availability(stop, round(delay), target, bool(stations), self._abilities, self._energy.endurance)
 
     def _publish(self, now: float, status: Status) -> None:

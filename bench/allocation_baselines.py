@@ -79,6 +79,7 @@ def solve_with_or_tools(roadmap: Roadmap, starts: Sequence[int], tasks: Sequence
     search = pywrapcp.DefaultRoutingSearchParameters()
     search.first_solution_strategy = routing_enums_pb2.FirstSolutionStrategy.LOCAL_CHEAPEST_INSERTION
     search.local_search_metaheuristic = routing_enums_pb2.LocalSearchMetaheuristic.GUIDED_LOCAL_SEARCH
+    search.time_limit.seconds = 3600
     deadline = time.process_time() + seconds  # its own limit goes by the wall clock
     model.AddSearchMonitor(model.solver().CustomLimit(lambda: time.process_time() > deadline))
     if not (solution := model.SolveWithParameters(search)):

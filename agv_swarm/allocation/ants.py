@@ -1,8 +1,9 @@
 """The ants: a MAX-MIN ant system (Stuetzle and Hoos, 2000), in which each ant rebuilds only a part of the plan.
 
 An ant takes a few robots that could serve one order, cuts their rows short, walks them anew, and moves single orders
-to where they fit best. A trail is laid on "this order comes straight after that one", or "first, for that robot", so
-a run of orders that has proved good holds together when an ant hands it to another robot.
+to where they fit best. A trail is laid on "this order comes straight after that one". It has no say in a robot's first
+step after the cut, which is where an ant tries something new; from there it holds together the runs of orders that have
+proved good, whichever robot gets them.
 """
 
 import numpy as np
@@ -54,8 +55,8 @@ def forage(problem: Problem, trails: Floats, plan: Ints, home: int, effort: int,
 @kernel
 def lay(problem: Problem, trails: Floats, plan: Ints, amount: float) -> None:
     for robot in range(len(plan)):
-        for slot in range(row_length(plan[robot])):
-            cell = _cell(_tag_before(problem, plan, robot, slot), problem.orders[plan[robot, slot]]["tag"])
+        for slot in range(1, row_length(plan[robot])):
+            cell = _cell(problem.orders[plan[robot, slot - 1]]["tag"], problem.orders[plan[robot, slot]]["tag"])
             trails[cell] = min(trails[cell] + amount, 1.0)
 
 
@@ -100,7 +101,7 @@ def _cut_rows(plan: Ints, team: Ints, backlog: Ints, rng: np.random.Generator) -
 @kernel
 def _walk(problem: Problem, trails: Floats, plan: Ints, team: Ints, pool: Ints, rng: np.random.Generator) -> int:
     """Whichever robot is free first takes an order, favouring strong trails and little waste. Returns the effort."""
-    stops, clocks = np.empty_like(team), np.empty_like(team)
+    stops, clocks, last_tags = np.empty_like(team), np.empty_like(team), np.full(len(team), END)
     for member in range(len(team)):
         stops[member], clocks[member] = row_end(problem, team[member], plan[team[member]])
     appeal, finishes = np.empty(len(pool)), np.empty_like(pool)
@@ -108,14 +109,14 @@ def _walk(problem: Problem, trails: Floats, plan: Ints, team: Ints, pool: Ints, 
     while left and clocks.min() < NEVER:
         member = int(np.argmin(clocks))
         robot, clock, total = team[member], clocks[member], 0.0
-        slot = row_length(plan[robot])
-        before = _tag_before(problem, plan, robot, slot)
+        slot, last = row_length(plan[robot]), last_tags[member]
         for place in range(left if slot < problem.depth else 0):
             order = problem.orders[pool[place]]
             empty_leg = problem.travel[order["pickup"], stops[member]]
             finishes[place] = finish_time(problem.robots[robot], order, clock, empty_leg)
             if finishes[place] != NEVER:
-                total += trails[_cell(before, order["tag"])] / reluctance(order, finishes[place] - clock) ** 4
+                trail = 1.0 if last == END else trails[_cell(last, order["tag"])]
+                total += trail / reluctance(order, finishes[place] - clock) ** 4
             appeal[place] = total
         if total == 0.0:
             clocks[member] = NEVER
@@ -123,8 +124,8 @@ def _walk(problem: Problem, trails: Floats, plan: Ints, team: Ints, pool: Ints, 
         place, drawn = 0, rng.random() * total
         while appeal[place] <= drawn and appeal[place] < total:
             place += 1
-        plan[robot, slot] = pool[place]
-        stops[member], clocks[member] = problem.orders[pool[place]]["dropoff"], finishes[place]
+        plan[robot, slot], order = pool[place], problem.orders[pool[place]]
+        stops[member], clocks[member], last_tags[member] = order["dropoff"], finishes[place], order["tag"]
         effort, left = effort + 2 * left, left - 1
         pool[place] = pool[left]
     return effort
@@ -152,11 +153,6 @@ def _copy_rows(source: Ints, copy: Ints, team: Ints) -> None:
     for robot in team:
         for slot in range(source.shape[1]):
             copy[robot, slot] = source[robot, slot]
-
-
-@kernel
-def _tag_before(problem: Problem, plan: Ints, robot: int, slot: int) -> int:
-    return problem.orders[plan[robot, slot - 1]]["tag"] if slot else problem.robots[robot]["tag"]
 
 
 @kernel

@@ -22,7 +22,7 @@ ROOM = MAX_BODY_BYTES - 10  # for the three fields of a plan
 class ColonySettings:
     effort: int = 200_000  # a round at most, as `forage` counts it
     effort_an_order: int = 6_000
-    faintest_trail: float = 0.02  # of the strongest, so that no choice is ever ruled out. At 1, trails say nothing.
+    faintest_trail: float = 0.1  # of the strongest, so that no choice is ever ruled out. At 1, trails say nothing.
     evaporation: float = 0.3  # a round
 
 

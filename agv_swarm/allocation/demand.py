@@ -12,15 +12,17 @@ from agv_core.site import StationKind
 from agv_swarm.allocation.travel import LONGEST, travel_on
 from agv_swarm.roadmap import Roadmap
 
-EVAPORATION = 0.005  # with each order, so that a quiet night forgets nothing
-MOST_STATIONS = 256
+EVAPORATION = 0.002  # with each order, so that a quiet night forgets nothing
+MOST_STATIONS = 512
+KEPT_STATIONS = 448  # when there are more than that
+TAKEN = 0.4  # the chance that the best placed of the others has found work by then
 
 
 class Demand:
     def __init__(self, roadmap: Roadmap) -> None:
         self._travel = travel_on(roadmap)
         stations = [name for name, station in roadmap.site.stations.items() if station.kind is StationKind.LOAD]
-        sample = stations[:: len(stations) * 2 // MOST_STATIONS + 1]
+        sample = stations[:: len(stations) // KEPT_STATIONS + 1]
         # By each station's row of travel times. Until orders say otherwise, they may appear anywhere.
         self._trails = {self._travel.row(roadmap.stations[name]): 1.0 for name in sample}
         self._deposit = 1.0  # it grows instead of every trail fading
@@ -31,7 +33,7 @@ class Demand:
         self._deposit /= 1 - EVAPORATION
         self._trails[row] = self._trails.get(row, 0.0) + self._deposit
         if len(self._trails) > MOST_STATIONS or self._deposit > 1e9:
-            strongest = heapq.nlargest(MOST_STATIONS * 7 // 8, self._trails.items(), key=lambda trail: trail[1])
+            strongest = heapq.nlargest(KEPT_STATIONS, self._trails.items(), key=lambda trail: trail[1])
             self._trails, self._deposit = {row: trail / self._deposit for row, trail in strongest}, 1.0
 
     def waits(self, spots: Ints, others: Iterable[tuple[int, int]]) -> Floats:
@@ -50,9 +52,11 @@ class Demand:
 def _waits(travel: NDArray[np.int32], rows: Ints, chances: Floats, spots: Ints, others: Ints) -> Floats:
     waits = np.zeros(len(spots))
     for station in range(len(rows)):
-        times, soonest = travel[rows[station]], LONGEST
+        times, soonest, second = travel[rows[station]], LONGEST, LONGEST
         for other in range(len(others)):
-            soonest = min(soonest, times[others[other, 0]] + others[other, 1])
+            time = times[others[other, 0]] + others[other, 1]
+            soonest, second = min(soonest, time), min(second, max(soonest, time))
         for spot in range(len(spots)):
-            waits[spot] += chances[station] * min(soonest, times[spots[spot]])
+            time = times[spots[spot]]
+            waits[spot] += chances[station] * ((1 - TAKEN) * min(soonest, time) + TAKEN * min(second, time))
     return waits

@@ -48,7 +48,8 @@ class Dispatcher:
         """The order to head for now. The ants run only in a round, about once a second; between, news is fitted in."""
         heard, self._first, self.is_contradicted = list(self._heard), None, False
         self._heard.clear()
-        problem = self._costing.problem(self._without_no_shows(fleet), demands) if self._robot in fleet else None
+        has_say = self._robot in fleet and demands.entries
+        problem = self._costing.problem(self._without_no_shows(fleet), demands) if has_say else None
         if problem is None:
             self._heard_this_round, self._no_shows = 0, {}
             return None
@@ -76,16 +77,14 @@ class Dispatcher:
 
     def _note_no_shows(self, problem: Problem, table: Ints, fleet: Mapping[int, Availability]) -> None:
         """Unlike vehicles judge each other only roughly, so two may each leave an order to the other for good."""
-        waiting = {order for (_, order), rounds in self._no_shows.items() if rounds >= NO_SHOW_ROUNDS}
-        waiting.intersection_update(problem.orders["tag"].tolist() if waiting else ())
-        no_shows = {pair: rounds for pair, rounds in self._no_shows.items() if pair[1] in waiting}
-        for robot, free in fleet.items():
-            if robot != self._robot and not free.is_busy and free.target is None:
-                row = int(np.searchsorted(problem.robots["tag"], robot_tag(robot)))
-                if robot_tag(robot) in problem.robots["tag"][row : row + 1] and table[row, 0] != END:
-                    pair = robot, int(problem.orders[table[row, 0]]["tag"])
-                    no_shows[pair] = self._no_shows.get(pair, 0) + _is_time_to_go(problem, row, table[row, 0])
-        self._no_shows = no_shows
+        before, orders = self._no_shows, problem.orders["tag"]
+        self._no_shows = {pair: n for pair, n in before.items() if n >= NO_SHOW_ROUNDS and pair[1] in orders}
+        free_now = {robot_tag(robot): robot for robot, free in fleet.items() if not free.is_busy}
+        for row in np.flatnonzero((table[:, 0] != END) & (problem.robots["target"] == END)).tolist():
+            robot, first = free_now.get(problem.robots[row]["tag"]), table[row, 0]
+            if robot is not None and robot != self._robot and _is_time_to_go(problem, row, first):
+                pair = robot, int(orders[first])
+                self._no_shows[pair] = before.get(pair, 0) + 1
 
     def _without_no_shows(self, fleet: Mapping[int, Availability]) -> Mapping[int, Availability]:
         absent = {robot for (robot, _), rounds in self._no_shows.items() if rounds >= NO_SHOW_ROUNDS}

@@ -30,9 +30,11 @@ class Parking:
         self._spots = resting_spots(roadmap)
         self._points = np.array([roadmap.stops[spot] for spot in self._spots]).reshape(-1, 2)
 
-    def choose(self, frontier: int, present: int | None, fleet: Mapping[int, Status]) -> int | None:
+    def choose(
+        self, frontier: int, present: int | None, fleet: Mapping[int, Status], unfit: Collection[int] = ()
+    ) -> int | None:
         """The best spot that is free. It keeps the one that it has unless another is clearly better."""
-        is_free = ~np.isin(self._spots, list(self._taken(frontier, present, fleet)))
+        is_free = ~np.isin(self._spots, [*self._taken(frontier, present, fleet), *unfit])
         spots = self._spots[is_free]
         # Tenths of a second as the crow flies, which no route beats.
         distances = np.hypot(*(self._points[is_free] - self._roadmap.stops[frontier]).T)

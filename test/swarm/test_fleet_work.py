@@ -74,6 +74,19 @@ def test_a_mixed_fleet_keeps_to_each_orders_terms():
     assert (report.delivered, report.lateness, fastest) == (3, {"later": 0.0}, pytest.approx(0.8))
 
 
+def test_an_order_does_not_wait_for_a_robot_whose_load_handler_has_jammed():
+    simulation = simulate(2, Order("jams", "rack_1_2", "dock_1"))
+    while not (jammed := next(filter(simulation.loads.is_handling, simulation.machines), None)):
+        simulation.step()
+    work = simulation.loads.work
+    simulation.loads.work = lambda now, robot, *rest: robot == jammed or work(now, robot, *rest)
+    other = next(name for name in simulation.machines if name != jammed)
+    simulation.add_order(Order("next", "dock_1", "dock_2"))
+    simulation.machines[other].peer.parking.choose = lambda *_: simulation.roadmap.stations["park_7"]
+    run_for(simulation, 100)
+    assert picks(simulation)["next"].robot == other
+
+
 def test_robots_rest_at_load_stations_only_where_others_can_go_round():
     nodes = {name: (2 * (i % 3), 2 * (i // 3)) for i, name in enumerate("abcdefghi")} | {"j": (8, 0), "k": (12, 0)}
     site = make_site(nodes, ["abcjk", "def", "ghi", "adg", "beh", "cfi"], loads="cejk", parking="g")
