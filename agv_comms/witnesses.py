@@ -9,6 +9,7 @@ from agv_comms.wire import pack
 
 WITNESSES = 3
 PRESENT_FOR = 5.0  # s after a peer was last heard
+GONE_AFTER = 120.0  # s. Until then, a peer that hears nobody has to suppose that it is the one cut off.
 
 
 def is_majority(peers: Collection[int], witnesses: Collection[int]) -> bool:
@@ -20,7 +21,8 @@ def choose_witnesses(mesh: Mesh, now: float, key: str) -> tuple[int, ...] | None
 
     The choice goes by a hash of the key, so that peers who are handed the same record choose the same witnesses.
     """
-    heard_at = mesh.heard_at | {mesh.identity.id: math.inf}
+    heard_at = {peer: time for peer, time in mesh.heard_at.items() if now - time < GONE_AFTER}
+    heard_at[mesh.identity.id] = math.inf
     present = {peer for peer, time in heard_at.items() if now - time < PRESENT_FOR}
 
     def preference(peer: int) -> tuple[float, bytes]:

@@ -25,6 +25,7 @@ class Report:
     byte_rate: float
     lateness: Mapping[str, float] = field(default_factory=dict)  # s, or 0, for each one delivered that had a due time
     lowest_charge: float | None = None  # of any battery, at any time
+    troubles: Mapping[str, str] = field(default_factory=dict)  # what robots said was wrong, near the end
 
     @property
     def delivered(self) -> int:
@@ -43,6 +44,7 @@ class Report:
         lines += [("Needs attention", f"{order}: {why}") for order, why in self.attention.items()]
         if self.unfinished:
             lines.append(("Unfinished", f"{self.unfinished} when the time was up"))
+            lines += [("In trouble", f"{robot}: {trouble}") for robot, trouble in self.troubles.items()]
         if times := sorted(self.service_times.values()):
             spread = f"median {statistics.median(times):.1f} s, longest {times[-1]:.1f} s"
             lines.append(("Service time", f"mean {statistics.fmean(times):.1f} s, {spread}"))
@@ -53,7 +55,9 @@ class Report:
         if self.lowest_charge is not None:
             lines.append(("Lowest charge", f"{self.lowest_charge:.0%}"))
         lines.append(("Utilisation", f"{self.loaded_share:.0%} with a load, {self.empty_share:.0%} driving empty"))
-        if self.closest_approach < math.inf:
+        if self.closest_approach <= 0:
+            lines.append(("Closest approach", "COLLISION: two robots touched"))
+        elif self.closest_approach < math.inf:
             lines.append(("Closest approach", f"{self.closest_approach:.2f} m between two robots"))
         lines.append(("Radio traffic", f"{self.byte_rate / 1000:.2f} kB/s in {self.frame_rate:.1f} frames/s, a peer"))
         return lines

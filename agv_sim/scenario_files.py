@@ -20,7 +20,7 @@ FORMAT = 1
 MAX_PEERS = 5000
 MAX_PEOPLE = 1000
 MAX_FAULTS = 10_000
-RADIO_LIMITS = {"range": (0.1, math.inf), "loss": (0, 1), "delay": (0, 60)}
+RADIO_LIMITS = {"range": (0.1, math.inf), "loss": (0, 1), "delay": (0, 1)}
 FAULT_KINDS = ("power_off", "partition", "obstacle", "remove")
 
 
@@ -46,7 +46,9 @@ def read_scenario(file: Path) -> Scenario:
         robots=robots,
         orders=read_orders(fields["orders"].path(), site, fleet.values()),
         duration=fields["duration"].number(0.1, MAX_TIME),
-        sensing=Sensing(fields["sensing"].keyword(list(Sensing), "sensing")) if "sensing" in fields else Sensing.LIDAR,
+        sensing=Sensing(fields["sensing"].keyword(list(map(str, Sensing)), "sensing"))
+        if "sensing" in fields
+        else Sensing.LIDAR,
         radio=RadioModel(**{key: value.number(*RADIO_LIMITS[key]) for key, value in radio.items()}),
         relays={name: value.point() for name, value in relays.items()},
         people=fields["people"].count(MAX_PEOPLE) if "people" in fields else 0,

@@ -23,6 +23,7 @@ from agv_swarm.roadmap import compile_roadmap
 
 TICK = 0.1  # s
 TICKS_A_ROLL_CALL = 10  # between looks at one peer's order book
+LATELY = 30.0  # s
 RETRY_ELSEWHERE = 20.0  # s after which an order that a peer has not accepted is taken to another
 
 
@@ -49,6 +50,7 @@ class Simulation:
         self._coming = deque(scenario.orders)
         self._orders = len(scenario.orders)
         self._unaccepted: dict[Order, tuple[str, float]] = {}  # which peer has each, and since when
+        self._troubles: dict[str, tuple[float, str]] = {}
         self._ticks = 0
         self.scorer.observe(self.now, self.floor.poses(), self.floor.people())
 
@@ -86,6 +88,7 @@ class Simulation:
         self._ticks += 1
         if machines and self._ticks % TICKS_A_ROLL_CALL == 0:
             self._look_for_attention()
+            self._look_for_trouble()
 
     def add_order(self, order: Order) -> None:
         """Release one more order, now."""
@@ -102,7 +105,8 @@ class Simulation:
         frames, volume = self.radio.frames_sent.total(), self.radio.bytes_sent.total()
         peers = len(self.disks)
         report = self.scorer.report(self._orders, self.floor.closest_approach, frames / peers, volume / peers)
-        return replace(report, lowest_charge=self.batteries.lowest)
+        troubles = {name: trouble for name, (time, trouble) in self._troubles.items() if self.now - time < LATELY}
+        return replace(report, lowest_charge=self.batteries.lowest, troubles=troubles)
 
     def _use_batteries(self) -> None:
         for name in self.batteries.charges:
@@ -153,6 +157,11 @@ class Simulation:
                 del self._unaccepted[order]
             else:
                 machines[name].peer.submit(now, order)
+
+    def _look_for_trouble(self) -> None:
+        for name, machine in self.machines.items():
+            if isinstance(machine, RobotMachine) and machine.peer.status and machine.peer.status.trouble:
+                self._troubles[name] = self.now, machine.peer.status.trouble
 
     def _look_for_attention(self) -> None:
         machines = list(self.machines.values())

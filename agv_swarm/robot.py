@@ -128,7 +128,7 @@ class RobotPeer(BasePeer):
             self._bay = self._choose_bay(now, frontier, fleet) if self._charger is None else None
 
     def _choose_bay(self, now: float, frontier: int, fleet: Mapping[int, Status]) -> int | None:
-        bay = self.parking.choose(frontier, self._bay, fleet, unfit=self._coverage.dark_bays)
+        bay = self.parking.choose(frontier, self._bay, fleet, self._coverage.dark_bays)
         return self._coverage.resting_place(now, frontier, bay)
 
     def _dispatch(self, now: float, fleet: Mapping[int, Status], is_round: bool) -> Entry | None:

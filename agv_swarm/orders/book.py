@@ -127,9 +127,12 @@ class OrderBook:
     def _review(self, now: float, entry: Entry) -> None:
         if entry.robot is None:
             self._make_up_witnesses(now, entry)
-        elif self._silence(now, entry.robot) > ATTENTION_AFTER and choose_witnesses(self._mesh, now, entry.order.id):
-            # A peer that could not even find witnesses is the one that is cut off.
+        elif self._silence(now, entry.robot) > ATTENTION_AFTER and self._hears_anyone(now):
             self.advance(entry.order.id, Stage.ATTENTION, "its robot has gone silent")
+
+    def _hears_anyone(self, now: float) -> bool:
+        """If not, this peer may be the one that is cut off."""
+        return any(now - time < PRESENT_FOR for time in self._mesh.heard_at.values())
 
     def _make_up_witnesses(self, now: float, entry: Entry) -> None:
         remaining = [peer for peer in entry.witnesses if self._silence(now, peer) < REPLACE_WITNESS_AFTER]

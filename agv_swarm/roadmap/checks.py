@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 
 import networkx as nx
+import numpy as np
 import shapely
 
 from agv_core.errors import InputError
@@ -23,6 +24,9 @@ def check_size(graph: nx.DiGraph, site: Site) -> None:
 
 
 def check_fit(graph: nx.DiGraph, site: Site, vehicle: Vehicle) -> None:
+    for point, cell in zip(graph, site.grid.origin.inverse().transform(np.array(graph.nodes)), strict=True):
+        if not ((cell >= 0) & (cell <= site.grid.size)).all():
+            raise InputError("lies outside the map; is the map's origin right?", site.file, nearest_node(site, point))
     pieces = [Piece(start, end, bearing(start, end)) for start, end in graph.edges]
     pieces += [Piece(point, point) for point in graph if not is_straight(graph, point)]
     walls, touched = shapely.STRtree(outlines(pieces, vehicle)).query(shapely.points(site.grid.walls), "intersects")

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-MAX_ROUTE = 80  # moves. With the next two limits, a beacon fits one frame.
+# With these limits, a beacon fits one frame.
+MAX_HOLDS = 20
+MAX_ROUTE = 72
 MAX_PUSHERS = 12
 MAX_AWAITED = 4
 

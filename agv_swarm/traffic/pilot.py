@@ -12,7 +12,7 @@ from agv_core.vehicle import Vehicle
 from agv_swarm.roadmap import Roadmap
 from agv_swarm.traffic.claims import Answer, Claims
 from agv_swarm.traffic.closures import Closures
-from agv_swarm.traffic.intent import MAX_AWAITED, MAX_ROUTE, RESTING, Intent
+from agv_swarm.traffic.intent import MAX_AWAITED, MAX_HOLDS, MAX_ROUTE, RESTING, Intent
 from agv_swarm.traffic.others import SILENT_AFTER, Others
 from agv_swarm.traffic.recovery import Recovery
 from agv_swarm.traffic.right_of_way import Yield, right_of_way
@@ -86,7 +86,7 @@ class Pilot:
         wanted = self._moves_within(self._look_ahead - track.distance_left(drive.pose))
         giving_way = self._find_right_of_way() if wanted else None
         is_held_up = giving_way is not None and giving_way.after < wanted
-        trip.note_giving_way(now, is_held_up)
+        trip.note_giving_way(now, is_held_up or self._is_kept_out())
         waits_for = giving_way.robots if giving_way and is_held_up else ()
         moves = trip.route[: giving_way.after if giving_way and is_held_up else wanted]
 
@@ -97,7 +97,7 @@ class Pilot:
 
     def _moves_within(self, distance: float) -> int:
         for count, move in enumerate(self._trip.route):
-            if distance <= 0 or self.others.is_forbidden(move):
+            if distance <= 0 or count + len(self.track.holds) >= MAX_HOLDS or self.others.is_forbidden(move):
                 return count
             distance -= self._roadmap.moves[move].length
         return len(self._trip.route)
@@ -123,7 +123,10 @@ class Pilot:
     def _find_trouble(self, now: float) -> str | None:
         if now - self.others.stranger_at <= SILENT_AFTER:
             return "a robot in earshot has another site or vehicle"
-        return self._recovery.trouble or ("silent robots block every route" if self._trip.is_cut_off else None)
+        return "a silent robot may be in its way" if self._is_kept_out() else self._recovery.trouble
+
+    def _is_kept_out(self) -> bool:
+        return self.track.is_standing and any(map(self.others.is_forbidden, self._trip.route[:1]))
 
     def _announce(self, progress: Progress) -> None:
         trip, answer = self._trip, progress.answer

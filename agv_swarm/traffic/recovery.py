@@ -1,12 +1,15 @@
 """Getting back to a stop: after a start, after being lost, and from a move that cannot be finished."""
 
+import math
 from random import Random
 
-from agv_core.ports import DriveStatus
+import shapely
+
+from agv_core.ports import LANE_MARGIN, DriveStatus
 from agv_swarm.roadmap import Roadmap
 from agv_swarm.traffic.closures import Closures
-from agv_swarm.traffic.others import Others
-from agv_swarm.traffic.track import Track
+from agv_swarm.traffic.others import Other, Others
+from agv_swarm.traffic.track import CREEP, Track
 
 PATIENCE = (8.0, 14.0)  # s before a blocked robot backs out; at random, so that two who block each other differ
 
@@ -20,6 +23,7 @@ class Recovery:
         self._closures = closures
         self._rng = rng
         self._give_up_at: float | None = None
+        self._leave_at: float | None = None
         self._way_is_blocked = False
         self._is_backing = False
         self.is_returning = False  # on the way to a stop, in a move that was taken and not granted
@@ -35,7 +39,38 @@ class Recovery:
         if not track.course.waypoints and not drive.lost and not drive.speed:
             self._restart(drive)
             return False  # any route that was planned starts from somewhere else
+        if self._is_hemmed_in(now) and (way_out := self._way_apart()) is not None:
+            track.extend(way_out, CREEP)
+            self.is_returning = True
         return bool(track.course.waypoints) and not self.is_returning
+
+    def _is_hemmed_in(self, now: float) -> bool:
+        """Robots that were started too close together, or in one zone, can be granted no move. One has to take one."""
+        if not (self._track.is_standing and self._track.course.waypoints and self._is_taken(self._track.frontier)):
+            self._leave_at = None
+        elif self._leave_at is None or now >= self._leave_at:
+            is_due, self._leave_at = self._leave_at is not None, now + self._rng.uniform(*PATIENCE)
+            return is_due
+        return False
+
+    def _way_apart(self) -> int | None:
+        """A move that only standing robots are against, and that brings it no nearer to any of them."""
+        roadmap, here = self._roadmap, self._roadmap.stops[self._track.frontier]
+        enough = 2 * (roadmap.vehicle.radius + LANE_MARGIN)
+
+        def keeps_clear(move: int, other: Other) -> bool:
+            there = roadmap.stops[other.intent.frontier]
+            nearest = shapely.LineString(roadmap.moves[move].path).distance(shapely.Point(there))
+            return (
+                other.intent.holds == (other.intent.frontier,) and nearest > min(math.dist(here, there), enough) - 0.01
+            )
+
+        for move in roadmap.exits(self._track.frontier):
+            against = [other for other in self._others.present.values() if move in other.path.blocked]
+            is_allowed = not roadmap.moves[move].wrong_way and not self._others.is_forbidden(move)
+            if is_allowed and all(keeps_clear(move, other) for other in against):
+                return move
+        return None
 
     def _has_waited_enough(self, now: float, drive: DriveStatus) -> bool:
         if not drive.blocked or self._track.is_standing or not self._track.course.waypoints:

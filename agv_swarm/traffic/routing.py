@@ -17,7 +17,7 @@ from agv_swarm.traffic.track import Track
 SWITCHING = 0.2  # what a new route must gain, on top of the time of a halt
 MAKING_ROOM = 8.0  # for a resting robot to get out of the way
 LONGEST_QUEUE = 60.0
-CLOSED = 1000.0  # finite, so that a robot with no other way keeps trying
+CLOSED = 1000.0  # finite, so that a robot with no other way goes up to the place, to look or to listen
 SILENT_ROBOT = 120.0  # and for how long after it was last heard
 REFUGE_ON_A_PATH = 6.0
 REFUGE_TAKEN = 60.0
@@ -53,7 +53,9 @@ class Router:
             costs[list(other.path.swept)] += REFUGE_ON_A_PATH
             costs[list(self._roadmap.blocked_by([other.intent.frontier, other.path.end]))] += REFUGE_TAKEN
         costs[list(unfit)] = np.inf
-        return self._search(now, costs, np.zeros(len(self._roadmap.stops)), (), [*barred, *self._closures.closed])
+        doubtful = (place for other in self._others.silent.values() for place in other.path.blocked)
+        barred = [*barred, *self._closures.closed, *filter(self._others.is_forbidden, doubtful)]
+        return self._search(now, costs, np.zeros(len(self._roadmap.stops)), (), barred)
 
     def _search(
         self, now: float, ending_costs: Floats, estimates: Floats, present: Sequence[int], barred: Collection[int]
@@ -87,7 +89,7 @@ class Router:
     def _blockage_tolls(self, now: float) -> Iterator[Toll]:
         yield from self._always(self._closures.closed, CLOSED)
         for other in self._others.silent.values():
-            yield from self._always(filter(self._others.is_forbidden, other.path.blocked), math.inf)
+            yield from self._always(filter(self._others.is_forbidden, other.path.blocked), CLOSED)
             if now - other.heard_at < SILENT_ROBOT:
                 yield from self._always(other.path.blocked, SILENT_ROBOT)
 

@@ -28,7 +28,6 @@ class Trip:
         self.pushers: tuple[int, ...] = ()
         self.errand: Errand | None = None
         self.is_in_the_way = False  # of its pushers
-        self.is_cut_off = False
         self._robot = robot
         self._roadmap = roadmap
         self._others = others
@@ -85,7 +84,7 @@ class Trip:
         route: Route | None = ()
         if self._goal and self._goal.stop != self._track.frontier:
             route = self._router.to_goal(now, self._goal.stop, self.route)
-        self.route, self.is_cut_off, self._replan_at = route or (), route is None, now + REPLAN_PERIOD
+        self.route, self._replan_at = route or (), now + REPLAN_PERIOD
 
     def _is_thwarted(self, now: float, errand: Errand) -> bool:
         self._errand_ends_at = min(self._errand_ends_at, now + ERRAND_LIMIT)
@@ -108,7 +107,7 @@ class Trip:
         return self._carries_on(push)
 
     def _carries_on(self, push: Push) -> bool:
-        ends_in_work = not self.errand and self._goal is not None and self._goal.is_work and not self.is_cut_off
+        ends_in_work = not self.errand and self._goal is not None and self._goal.is_work
         return clears_the_way(self._roadmap, self.route, push, ends_in_work)
 
     def _search_refuge(self, now: float, push: Push) -> None:

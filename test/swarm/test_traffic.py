@@ -13,7 +13,7 @@ from agv_core.order import MAX_NAME_BYTES, Order
 from agv_sim.scenario import Fault, RadioModel, Sensing
 from agv_sim.simulation import Simulation
 from agv_swarm.traffic.closures import CLOSED_FOR
-from agv_swarm.traffic.intent import MAX_AWAITED, MAX_PUSHERS, MAX_ROUTE, Intent, Priority
+from agv_swarm.traffic.intent import MAX_AWAITED, MAX_HOLDS, MAX_PUSHERS, MAX_ROUTE, Intent, Priority
 from bench.random_sites import random_scenario
 
 from support.sites import make_scenario, make_site
@@ -178,10 +178,10 @@ def test_the_largest_beacon_fits_a_frame():
     intent = Intent(
         2**32 - 1,
         Priority(2**41, peer, -1000, peer),
-        (place,) * 12,
+        (place,) * MAX_HOLDS,
         place,
         (place,) * MAX_ROUTE,
-        12,
+        MAX_HOLDS,
         (peer,) * MAX_AWAITED,
         (peer,) * MAX_PUSHERS,
         (0xFFFF,) * MAX_ECHOES,
