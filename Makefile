@@ -46,7 +46,7 @@ IN_GAZEBO := $(CONDA) run --prefix $(CURDIR)/.envs/gazebo
 setup-ros: .envs/$(ROS)/ready
 
 test-ros: setup-ros
-	$(CACHE_$(ROS)) .envs/$(ROS)/bin/pytest test/ros -m 'not gazebo' $(PYTEST_FLAGS)
+	$(CACHE_$(ROS)) .envs/$(ROS)/bin/pytest test/ros -m 'not gazebo' --numprocesses 3 --dist worksteal
 
 gazebo: .envs/gazebo/ready
 	$(IN_GAZEBO) agv gazebo $(if $(DISPLAY),,--headless)
