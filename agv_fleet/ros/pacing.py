@@ -57,7 +57,7 @@ class Pacer:
             self._publish()
 
     def _advance(self) -> None:
-        if self._speed:
+        if self._speed and self._limit.get_subscription_count():  # behind ros_gz_bridge, Gazebo keeps its own pace
             time.sleep(max(self._began + TICK / self._speed - time.monotonic(), 0.0))
         self._ticks += 1
         self._began = time.monotonic()
