@@ -93,6 +93,8 @@ def _check(scenario: Scenario, options: Options) -> None:
         raise InputError(f"ROS simulations take {MOST_ROBOTS} robots at most; larger fleets need the embedded backend")
     if any(fault.power_off or fault.partition or fault.remove for fault in scenario.faults):
         raise InputError("only the embedded backend has power cuts, partitions and removals")
+    if scenario.vehicles or scenario.vehicle.battery:
+        raise InputError("only the embedded backend has mixed vehicles and batteries")
     if options.gazebo and (scenario.faults or scenario.people):
         raise InputError("the Gazebo world has no people or obstacles; the ros and embedded backends have")
 
