@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from agv_core.geometry import Point, Pose, Twist
+from agv_core.geometry import Floats, Point, Pose, Twist
 from agv_core.ports import Course, DriveStatus
 from agv_core.sensors import Imu, Odometry, Scan
 from agv_core.vehicle import Vehicle
@@ -17,6 +17,7 @@ from agv_nav.fuzzy.behaviours import Behaviours
 from agv_nav.fuzzy.rules import DEFAULT, RuleBase
 from agv_nav.localiser import Estimate, Localiser
 from agv_nav.motion import STILL, reachable
+from agv_nav.movers import Movers
 from agv_nav.planner import GoalDriver
 from agv_nav.recovery import Level, Recovery
 from agv_nav.safety import ProtectiveStop
@@ -56,6 +57,7 @@ class Navigator:
         self._spin = SpinDetector()
         self._recovery = Recovery(vehicle, rng)
         self._protective_stop = ProtectiveStop(vehicle)
+        self._movers = Movers(vehicle)
         self._emergency = False
         self._course = Course()
         self._command = STILL
@@ -74,7 +76,9 @@ class Navigator:
         """From any number of scanners, told apart by `Scan.scanner`. Once heard, each has to keep reporting."""
         if not self._senses.on_scan(scan):
             return
-        if self._spin.spins(scan, self._positioning.local_pose(scan.stamp)):
+        pose = self._positioning.local_pose(scan.stamp)
+        self._movers.on_scan(scan, pose)
+        if self._spin.spins(scan, pose):
             self._recovery.on_contact(Level.SPIN)
         if isinstance(self._errand, GoalDriver) and not self._positioning.lost:
             self._errand.on_scan(scan, self._positioning.pose(scan.stamp))
@@ -200,12 +204,17 @@ class Navigator:
         escaping = self._recovery.level is not Level.NORMAL
         wanted = self._escape(driver, situation) if escaping else self._steer(driver, situation)
         command = reachable(wanted, self._command, self._vehicle, situation.period)
-        command = self._protective_stop.limit(command, situation.points, situation.period)
+        command = self._protective_stop.limit(command, self._hazards(situation), situation.period)
         if not escaping:
             self._recovery.on_command(command)
         if command == STILL and not situation.twist.speed and (wanted != STILL or driver.held):
             self._blocked_at = situation.now
         return command
+
+    def _hazards(self, situation: Situation) -> Floats:
+        if not self._senses.ranging:
+            return situation.points
+        return self._movers.add_to(situation.points, self._positioning.local_pose(situation.now), situation.now)
 
     def _steer(self, driver: Driver, situation: Situation) -> Twist:
         self.way = way = driver.plan(situation)

@@ -35,3 +35,4 @@ def compile_kernels() -> None:
     navigator.on_odometry(Odometry(0.1, Pose(0.0, 0.0, 0.3), Twist()))
     navigator.on_scan(replace(scan, stamp=0.1, ranges=np.roll(ranges, -4)))
     navigator.step(0.1)
+    navigator.on_scan(replace(scan, stamp=0.2, ranges=0.8 * ranges))

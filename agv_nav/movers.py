@@ -1,0 +1,93 @@
+"""Where the things that move round the robot will get to, even if they brake now.
+
+The protective stop looks only along the robot's own way, and would see another that crosses it too late.
+"""
+
+import math
+from collections import defaultdict, deque
+
+import numpy as np
+
+from agv_core.compiled import kernel
+from agv_core.geometry import Floats, Pose
+from agv_core.sensors import Scan
+from agv_core.vehicle import Vehicle
+
+SPAN = 0.15  # s, at least, between the two scans that are compared
+LONGEST_SPAN = 0.6  # s
+INTRUSION = 0.05  # m into what was empty space, by which a return shows that it has moved
+FASTEST = 2.0  # times the robot's own top speed; anything quicker has only come into view
+REACTION = 0.35  # s before a mover starts to brake
+STEPS = 5  # points along each return's way
+
+
+class Movers:
+    def __init__(self, vehicle: Vehicle) -> None:
+        """Movers are taken to brake as this vehicle does."""
+        self._braking, self._fastest = float(vehicle.max_decel), FASTEST * vehicle.max_speed
+        self._reach = 2 * (vehicle.radius + _stopping_distance(float(vehicle.max_speed), self._braking))
+        self._scans: defaultdict[str, deque[tuple[Scan, Pose]]] = defaultdict(deque)
+        self._ways: dict[str, tuple[Floats, Pose, float]] = {}
+
+    def on_scan(self, scan: Scan, pose: Pose) -> None:
+        scans = self._scans[scan.scanner]
+        scans.append((scan, pose))
+        while len(scans) > 1 and not 0 <= scan.stamp - scans[1][0].stamp < SPAN:
+            scans.popleft()
+        earlier, earlier_pose = scans[0]
+        if SPAN <= (span := scan.stamp - earlier.stamp) <= LONGEST_SPAN and earlier.angle_step:
+            there = pose.relative(earlier_pose)
+            scanner = there.compose(earlier.mount).compose(Pose(0.0, 0.0, earlier.first_angle))
+            ranges = np.asarray(earlier.ranges, np.float64)
+            moved = _intruders(scan.points, self._reach, np.array(scanner, float), ranges, float(earlier.angle_step))
+            if len(moved):
+                ways = _ways(moved, there.transform(earlier.points), span, self._fastest, self._braking)
+                self._ways[scan.scanner] = ways, pose, scan.stamp
+
+    def add_to(self, points: Floats, pose: Pose, now: float) -> Floats:
+        """These points, and some along the movers' ways, in the frame of a robot at this pose."""
+        self._ways = {scanner: way for scanner, way in self._ways.items() if now - way[2] < SPAN}
+        ways = [pose.relative(seen_from).transform(way) for way, seen_from, _ in self._ways.values()]
+        return np.concatenate([points, *ways]) if ways else points
+
+
+@kernel
+def _stopping_distance(speed: float, braking: float) -> float:
+    return speed * REACTION + speed**2 / (2 * braking)
+
+
+@kernel
+def _intruders(points: Floats, reach: float, scanner: Floats, ranges: Floats, angle_step: float) -> Floats:
+    """The points within reach that lie where an earlier scan, from this pose of its first beam, saw nothing."""
+    found, count = np.empty_like(points), 0
+    for i in range(len(points)):
+        x, y = points[i, 0] - scanner[0], points[i, 1] - scanner[1]
+        distance = math.sqrt(x * x + y * y)
+        if distance < reach:
+            beam = int((math.atan2(y, x) - scanner[2]) / angle_step % (math.tau / abs(angle_step)))
+            is_new = beam < len(ranges)
+            for beside in range(beam - 1, beam + 3):
+                is_new = is_new and ranges[beside % len(ranges)] > distance + INTRUSION
+            if is_new:
+                found[count, 0], found[count, 1] = points[i, 0], points[i, 1]
+                count += 1
+    return found[:count]
+
+
+@kernel
+def _ways(moved: Floats, before: Floats, span: float, fastest: float, braking: float) -> Floats:
+    """Each point is taken to have come from the nearest of the earlier ones."""
+    ways, count = np.empty((STEPS * len(moved), 2)), 0
+    for i in range(len(moved)):
+        least, dx, dy = np.inf, 0.0, 0.0
+        for j in range(len(before)):
+            x, y = moved[i, 0] - before[j, 0], moved[i, 1] - before[j, 1]
+            if x * x + y * y < least:
+                least, dx, dy = x * x + y * y, x, y
+        shift = math.sqrt(least)
+        if INTRUSION < shift < fastest * span:
+            for step in range(1, STEPS + 1):
+                scale = _stopping_distance(shift / span, braking) / shift * step / STEPS
+                ways[count, 0], ways[count, 1] = moved[i, 0] + scale * dx, moved[i, 1] + scale * dy
+                count += 1
+    return ways[:count]
