@@ -128,9 +128,9 @@ def cheapest_route(network: Network, query: Query) -> tuple[Ints, float]:
             best, last = costs[place] + query.ending_costs[stop], place
         facing = query.heading if place == start else network.last_headings[place]
         for move in range(network.first_exit[stop], network.first_exit[stop + 1]):
-            if barred[move]:
-                continue
             end = network.ends[move]
+            if barred[move] or end == start:  # pacing up and down is no way to wait
+                continue
             turn = turn_time(network.turning, network.first_headings[move] - facing, network.rounded[stop])
             departure = clocks[place] + turn
             arrival = _after_waiting(query.tolls, first_toll[end], next_toll, departure + network.durations[move])

@@ -39,12 +39,14 @@ class Router:
         self._track = track
         self._closures = closures
 
-    def to_goal(self, now: float, goal: int, present: Sequence[int]) -> Route | None:
+    def to_goal(self, now: float, goal: int, present: Sequence[int], switches: int) -> Route | None:
+        """The more `switches` of route a trip has had, the more the next must gain, so that none dithers for ever."""
         ending_costs = np.full(len(self._roadmap.stops), np.inf)
         ending_costs[goal] = 0.0
         # Times on the ordinary lanes are no lower bound once there are other ways to go.
         estimates = np.zeros_like(ending_costs) if len(self._closures.wrong_ways) else self._roadmap.times_to(goal)
-        return self._search(now, ending_costs, estimates, present, barred=())
+        switching = (SWITCHING + self._roadmap.network.turning.halt) * (1 + switches / 2)
+        return self._search(now, ending_costs, estimates, present=present, switching=switching)
 
     def to_refuge(self, now: float, unfit: Collection[int], barred: Collection[int]) -> Route | None:
         """The way to a nearby stop that is none of the `unfit` places, by none that is `barred` or closed."""
@@ -55,10 +57,16 @@ class Router:
         costs[list(unfit)] = np.inf
         doubtful = (place for other in self._others.silent.values() for place in other.path.blocked)
         barred = [*barred, *self._closures.closed, *filter(self._others.is_forbidden, doubtful)]
-        return self._search(now, costs, np.zeros(len(self._roadmap.stops)), (), barred)
+        return self._search(now, costs, np.zeros(len(self._roadmap.stops)), barred)
 
     def _search(
-        self, now: float, ending_costs: Floats, estimates: Floats, present: Sequence[int], barred: Collection[int]
+        self,
+        now: float,
+        ending_costs: Floats,
+        estimates: Floats,
+        barred: Collection[int] = (),
+        present: Sequence[int] = (),
+        switching: float = 0.0,
     ) -> Route | None:
         roadmap, track = self._roadmap, self._track
         tolls = [*self._standing_tolls(now), *self._blockage_tolls(now), *self._always(barred, math.inf)]
@@ -72,7 +80,7 @@ class Router:
             tolls=np.concatenate([np.array(tolls, float).reshape(-1, 4), *paths]),
             wrong_ways=self._closures.wrong_ways,
             present=np.array(present, np.int64),
-            switching_cost=SWITCHING + roadmap.network.turning.halt,
+            switching_cost=switching,
         )
         moves, cost = cheapest_route(roadmap.network, query)
         return tuple(moves.tolist()) if cost < math.inf else None

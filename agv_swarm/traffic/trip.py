@@ -36,7 +36,7 @@ class Trip:
         self._goal: Goal | None = None
         self._replan_at = self._search_refuge_at = self._errand_ends_at = -math.inf
         self._giving_way_since = math.inf
-        self._setbacks = 0
+        self._setbacks = self._switches = 0
 
     def plan(self, now: float, goal: Goal | None) -> None:
         self._set_goal(goal)
@@ -69,7 +69,7 @@ class Trip:
 
     def _set_goal(self, goal: Goal | None) -> None:
         if goal != self._goal:
-            self._goal, self._replan_at = goal, -math.inf
+            self._goal, self._replan_at, self._switches = goal, -math.inf, 0
             if goal and goal.is_work:
                 self._become_youngest()
         if not (goal and goal.is_work):
@@ -83,7 +83,8 @@ class Trip:
     def _replan(self, now: float) -> None:
         route: Route | None = ()
         if self._goal and self._goal.stop != self._track.frontier:
-            route = self._router.to_goal(now, self._goal.stop, self.route)
+            route = self._router.to_goal(now, self._goal.stop, self.route, self._switches)
+            self._switches += bool(self.route) and route != self.route
         self.route, self._replan_at = route or (), now + REPLAN_PERIOD
 
     def _is_thwarted(self, now: float, errand: Errand) -> bool:
