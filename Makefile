@@ -27,6 +27,7 @@ ROS ?= kilted
 CONDA ?= micromamba
 PINS_jazzy := 'numpy==1.26.*' 'numba==0.59.*'  # as on Ubuntu 24.04
 CACHE_jazzy := NUMBA_CACHE_DIR=$(CURDIR)/.envs/jazzy/kernels  # two versions of numba would evict each other
+COMPILE_KERNELS := from agv_fleet.processes import simulation as s; s.compile_kernels(s.shift(1, 0, None, True))
 ROS_TOOLS := setup.py tools/install_ros_wheels.sh
 IN_GAZEBO := $(CONDA) run --prefix $(CURDIR)/.envs/gazebo
 
@@ -46,6 +47,7 @@ IN_GAZEBO := $(CONDA) run --prefix $(CURDIR)/.envs/gazebo
 setup-ros: .envs/$(ROS)/ready
 
 test-ros: setup-ros
+	$(CACHE_$(ROS)) .envs/$(ROS)/bin/python -c '$(COMPILE_KERNELS)'
 	$(CACHE_$(ROS)) .envs/$(ROS)/bin/pytest test/ros -m 'not gazebo' --numprocesses 3 --dist worksteal
 
 gazebo: .envs/gazebo/ready

@@ -117,7 +117,9 @@ def site_version(ours: int, theirs: Mapping[str, int]) -> Finding:
     if differing := sorted(name for name, version in theirs.items() if version != ours):
         text = f"{ours:08x} differs from that of {', '.join(differing)}"
         return Finding(Level.FAIL, "site version", text, "give every robot the same site and vehicle files")
-    return Finding(Level.OK, "site version", f"{ours:08x}, compared with {', '.join(sorted(theirs)) or 'no robot'}")
+    if not theirs:
+        return Finding(Level.WARN, "site version", f"{ours:08x}, and no robot was heard to compare it with")
+    return Finding(Level.OK, "site version", f"{ours:08x}, compared with {', '.join(sorted(theirs))}")
 
 
 def _why_silent(node: Node, topic: str, kind: type) -> tuple[str, str]:

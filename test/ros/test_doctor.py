@@ -27,10 +27,12 @@ def test_the_doctor_passes_a_sound_vehicle_and_says_how_to_fix_a_faulty_one(grap
 
     def examine(**changes):
         (params := tmp_path / "robot.yaml").write_text(yaml.safe_dump({"/**": {"ros__parameters": sound | changes}}))
-        result = graph.run(
-            [sys.executable, "-m", "agv_fleet", "doctor", params, "--namespace", "agv_1", "--listen", "4"]
-        )
-        assert "Traceback" not in result.stderr
+        for seconds in ("4", "10", "30"):  # on a busy machine, discovery may use up the shorter ones
+            command = ["doctor", params, "--namespace", "agv_1", "--listen", seconds]
+            result = graph.run([sys.executable, "-m", "agv_fleet", *command])
+            assert "Traceback" not in result.stderr
+            if "another key" in result.stdout or "warn  site version" not in result.stdout:
+                break
         return result.returncode, result.stdout
 
     graph.start(node("floor", scenario=tmp_path / "scenario.yaml", real_time=True, readings_a_scan=2))

@@ -135,9 +135,12 @@ def test_initialpose_moves_the_estimate(graph, start):
     poses = graph.listen(f"/{NAME}/pose", geometry.PoseWithCovarianceStamped)
     drivers = start()
     drivers.floor.carry(NAME, elsewhere := Pose(7.2, 0.0, 1.0))
-    graph.say(f"/{NAME}/initialpose", messages.estimate_message(0, Pose(7.25, 0.05, 1.0), np.eye(3)))
-    drivers.run(0.4)  # too short for a search of the map
-    graph.wait(lambda: math.dist(messages.read_pose(poses[-1].pose.pose), elsewhere) < 0.05)
+    guess = messages.estimate_message(0, Pose(7.25, 0.05, 1.0), np.eye(3))
+    assert drivers.run(
+        5,
+        until=lambda: poses and math.dist(messages.read_pose(poses[-1].pose.pose), elsewhere) < 0.03,
+        each_tick=lambda: graph.say(f"/{NAME}/initialpose", guess),  # each restarts the filter, so no search can end
+    )
 
 
 def test_slam_saves_a_map_of_the_true_walls(graph, scenario, start, tmp_path):

@@ -95,7 +95,8 @@ def test_it_shows_itself_and_ctrl_c_informs_the_mesh(graph, swarm, standing, fil
             return {status.name: status.activity for status, _ in peer.fleet.values()}
 
         graph.wait(lambda: activities() and health(graph, "/swarm").get("neighbours") == "console")
-        graph.say("battery_state", BatteryState(percentage=0.42))
+        battery = graph.node.create_publisher(BatteryState, "battery_state", 1)
+        graph.node.create_timer(0.2, lambda: battery.publish(BatteryState(percentage=0.42)))
         graph.wait(lambda: health(graph, "/swarm").get("battery") == "42%" and site and fleet)
         assert "dock_1" in {marker.text for marker in site[0].markers}
 
