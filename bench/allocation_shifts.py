@@ -55,8 +55,8 @@ def main() -> None:
 
 @main.command()
 @click.option("--warehouse", "names", multiple=True, default=list(WAREHOUSES), type=click.Choice(list(WAREHOUSES)))
-@click.option("--load", default=0.9)
-@click.option("--minutes", default=30.0, help="For which orders come.")
+@click.option("--load", default=1.0)
+@click.option("--minutes", default=40.0, help="For which orders come.")
 @click.option("--seed", default=1)
 def baseline(names: tuple[str, ...], load: float, minutes: float, seed: int) -> None:
     """The colony against first come, first served."""

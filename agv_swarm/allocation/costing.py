@@ -140,7 +140,7 @@ def _records(rows: Ints, kind: np.dtype[np.void]) -> Records:
 
 
 def _weights(facts: Records, latest_serial: int, robots: int) -> Ints:
-    """Each step of priority doubles a weight. Being passed over raises it without end, so that no order starves."""
+    """Each step of priority doubles a weight. Being passed over raises it beyond any priority, so none starves."""
     passed_over = (latest_serial - facts["serial"]) / min(PATIENCE * (len(facts) + robots), LONGEST_PATIENCE)
     return np.minimum(USUAL_WEIGHT * 2.0 ** facts["priority"] * (1 + passed_over**3), HEAVIEST).astype(np.int64)
 

@@ -25,7 +25,7 @@ function orderRows({ id, pickup, dropoff, state, why }) {
   return [tableRow([id, pickup, dropoff, state]), explanation];
 }
 
-const named = ({ name, charge }) => (charge === null ? name : `${name} · ${charge}%`);
+const named = ({ name, charge }) => (charge === null ? name : `${name} ${charge}%`);
 
 function doing({ activity, trouble, waits_for }) {
   if (trouble) return `${activity}: ${trouble}`;
