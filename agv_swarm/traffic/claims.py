@@ -26,8 +26,7 @@ class Claims:
         self._roadmap = roadmap
         self._others = others
         self._neighbours = neighbours
-        # Both robots may be asking towards each other, and what we know of the other may be a few moves old.
-        self._nearby = 3 * look_ahead + 2 * (roadmap.span + roadmap.vehicle.length)
+        self._reach = look_ahead + 2 * (roadmap.span + roadmap.vehicle.length)
         self._asked_in: dict[int, int] = {}  # for each move, the first beacon that asked for it
         self._priority: Priority | None = None
 
@@ -65,7 +64,8 @@ class Claims:
             robot: table[robot].echo if robot in table else 0
             for robot, other in self._others.present.items()
             if now - other.beacon_at < SILENT_AFTER
-            and math.dist(stops[frontier], stops[other.intent.frontier]) < self._nearby
+            # Both may be asking towards each other, and what we know of the other may be a few moves old.
+            and math.dist(stops[frontier], stops[other.intent.frontier]) < self._reach + 2 * other.intent.look_ahead
         }
 
     def _holders(self, move: int) -> tuple[int, ...]:

@@ -35,3 +35,4 @@ class Intent(NamedTuple):
     waits_for: tuple[int, ...] = ()  # the robots in its way
     pushers: tuple[int, ...] = ()  # the robots that its priority came through, the owner first
     unanswered: tuple[int, ...] = ()  # `short_id` of each peer whose echo it lacks
+    look_ahead: int = 0  # whole metres, rounded up, for which it asks

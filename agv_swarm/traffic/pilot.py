@@ -140,6 +140,7 @@ class Pilot:
             progress.waits_for[:MAX_AWAITED],
             trip.pushers,
             tuple(map(short_id, answer.unanswered[:MAX_ECHOES])),
+            math.ceil(self._look_ahead),
         )
         if intent != self.intent or intent.unanswered or self._callers:
             self._mesh.set_beacon(pack(intent), urgent=self._callers, at_once=True)

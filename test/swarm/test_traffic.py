@@ -185,6 +185,7 @@ def test_the_largest_beacon_fits_a_frame():
         (peer,) * MAX_AWAITED,
         (peer,) * MAX_PUSHERS,
         (0xFFFF,) * MAX_ECHOES,
+        1000,
     )
     heard, echoes, relays = (peer,) * MAX_ECHOES, (number,) * MAX_ECHOES, (0xFFFF,) * MAX_RELAYS
     beacon = Beacon("n" * MAX_NAME_BYTES, number, heard, echoes, relays, pack(intent))
