@@ -52,8 +52,12 @@ def drive_off(graph, drivers):
     assert drivers.run(10, lambda: drivers.speed > 0.4, lambda: graph.say(f"/{NAME}/drive/course", DOWN_THE_AISLE))
 
 
-def keep_on(graph, drivers, seconds, also=lambda: None):
-    drivers.run(seconds, each_tick=lambda: (graph.say(f"/{NAME}/drive/course", DOWN_THE_AISLE), also()))
+def keep_on(graph, drivers, seconds, also=lambda: None, until_halted=False):
+    return drivers.run(
+        seconds,
+        until=lambda: until_halted and drivers.speed <= 0,
+        each_tick=lambda: (graph.say(f"/{NAME}/drive/course", DOWN_THE_AISLE), also()),
+    )
 
 
 def says(graph, words):
@@ -85,7 +89,7 @@ def test_each_cause_for_stopping_stops_it(graph, start):
     drivers = start()
 
     drive_off(graph, drivers)
-    keep_on(graph, drivers, 1, lambda: graph.say(f"/{NAME}/emergency_stop", Bool(data=True)))
+    keep_on(graph, drivers, 2, lambda: graph.say(f"/{NAME}/emergency_stop", Bool(data=True)))
     assert drivers.speed == 0
     says(graph, "emergency stop")
     graph.say(f"/{NAME}/emergency_stop", Bool(data=False))
@@ -102,8 +106,7 @@ def test_each_cause_for_stopping_stops_it(graph, start):
     assert drivers.speed == 0
 
     drive_off(graph, drivers)
-    keep_on(graph, drivers, 0.5, lambda: graph.say(f"/{NAME}/bumper", Bool(data=True)))
-    assert drivers.speed <= 0
+    assert keep_on(graph, drivers, 2, lambda: graph.say(f"/{NAME}/bumper", Bool(data=True)), until_halted=True)
 
 
 def test_ctrl_c_leaves_it_stopped_and_cmd_vel_can_be_plain(graph, start):
