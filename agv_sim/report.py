@@ -43,7 +43,7 @@ class Report:
         lines = [("Orders delivered", f"{self.delivered} of {self.orders}, in {self.time:.0f} s")]
         lines += [("Needs attention", f"{order}: {why}") for order, why in self.attention.items()]
         if self.unfinished:
-            lines.append(("Unfinished", f"{self.unfinished} when the time was up"))
+            lines.append(("Unfinished", f"{self.unfinished} when the run ended"))
             lines += [("In trouble", f"{robot}: {trouble}") for robot, trouble in self.troubles.items()]
         if times := sorted(self.service_times.values()):
             spread = f"median {statistics.median(times):.1f} s, longest {times[-1]:.1f} s"

@@ -33,7 +33,7 @@ def test_running_out_of_time_is_not_success(scenario):
     scenario.write_text(scenario.read_text().replace("duration: 690", "duration: 2"))
     result = agv("sim", scenario)
     assert result.returncode == 3
-    assert "1 when the time was up" in result.stdout
+    assert "1 when the run ended" in result.stdout
 
 
 def test_bad_input_gets_one_line_and_overwrites_nothing(scenario, tmp_path):
