@@ -74,12 +74,21 @@ class Navigator:
 
     def on_scan(self, scan: Scan) -> None:
         """From any number of scanners, told apart by `Scan.scanner`. Once heard, each has to keep reporting."""
+        if self.notice(scan):
+            self.localise(scan)
+
+    def notice(self, scan: Scan) -> bool:
+        """The quick half of `on_scan`, which is all that the next command needs. If it says so, `localise` is due."""
         if not self._senses.on_scan(scan):
-            return
+            return False
         pose = self._positioning.local_pose(scan.stamp)
         self._movers.on_scan(scan, pose)
         if self._spin.spins(scan, pose):
             self._recovery.on_contact(Level.SPIN)
+        return True
+
+    def localise(self, scan: Scan) -> None:
+        self._positioning.on_scan(scan)
         if isinstance(self._errand, GoalDriver) and not self._positioning.lost:
             self._errand.on_scan(scan, self._positioning.pose(scan.stamp))
 

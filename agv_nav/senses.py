@@ -46,10 +46,7 @@ class Senses:
 
     def on_scan(self, scan: Scan) -> bool:
         """Whether the scan was news."""
-        news = self.surroundings.on_scan(scan, self.positioning.local_pose(scan.stamp))
-        if news:
-            self.positioning.on_scan(scan)
-        return news
+        return self.surroundings.on_scan(scan, self.positioning.local_pose(scan.stamp))
 
     def on_range(self, reading: Range) -> None:
         self.surroundings.on_range(reading, self.positioning.local_pose(reading.stamp))

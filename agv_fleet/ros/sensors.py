@@ -11,6 +11,7 @@ from sensor_msgs.msg import Imu, LaserScan, Range
 from std_msgs.msg import Bool, Float32
 
 from agv_core.errors import InputError
+from agv_core.sensors import Scan
 from agv_fleet.logs.frames import mounted
 from agv_fleet.ros import messages
 from agv_fleet.ros.mounts import Mounts
@@ -43,6 +44,7 @@ class Sensors:
         self._mounts = Mounts(node, parameters.base_frame)
         self._standstill = parameters.standstill
         self._needed = needed_topics(parameters)
+        self._to_localise: list[Scan] = []
         self._beat_topic = "odom" if parameters.sensing == "ideal" else parameters.scans[0]
         self.problems = dict.fromkeys(self._needed, NO_MESSAGES)  # by topic
         self._subscribe(Imu, "imu", self._on_imu)
@@ -69,6 +71,8 @@ class Sensors:
             self.problems[topic] = str(error)
         if topic == self._beat_topic:
             self._on_beat(stamp)
+        while self._to_localise:  # after the command has gone out, since SLAM can take many milliseconds
+            self._navigator.localise(self._to_localise.pop())
 
     def _on_odometry(self, _topic: str, message: Odometry, stamp: float) -> None:
         self.odometry_frame = message.header.frame_id
@@ -83,7 +87,8 @@ class Sensors:
         ):
             raise InputError("the scan has no beams, or no angles for them")
         mount = self._mounts.of_scanner(message.header.frame_id)
-        self._navigator.on_scan(mounted(messages.read_scan(message, stamp, topic), mount))
+        if self._navigator.notice(scan := mounted(messages.read_scan(message, stamp, topic), mount)):
+            self._to_localise.append(scan)
 
     def _on_range(self, topic: str, message: Range, stamp: float) -> None:
         self._navigator.on_range(messages.read_range(message, stamp, topic, self._mounts.of(message.header.frame_id)))
