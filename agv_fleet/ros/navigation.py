@@ -87,6 +87,7 @@ class Navigation:
             self._moved_at = now
         if not self._parameters.share_cmd_vel or now - self._moved_at < STOPPING_TIME:
             self._send_command(command)
+        self._sensors.localise()
         self._send_status(self._navigator.status())
         self._views.publish(self._time.stamp(), self._sensors.odometry_frame)
 

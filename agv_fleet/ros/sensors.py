@@ -59,6 +59,12 @@ class Sensors:
         """The navigator watches a sensor from its first reading on, but cannot miss one that it has never heard."""
         return self._needed.keys().isdisjoint(self.problems)
 
+    def localise(self) -> None:
+        """On the scans that have come. Call it once the command has gone out, since SLAM can take many milliseconds."""
+        scans, self._to_localise = self._to_localise, []
+        for scan in scans:
+            self._navigator.localise(scan)
+
     def _subscribe(self, kind: type, topic: str, feed: Callable[[str, Any, float], None]) -> None:
         self._node.create_subscription(kind, topic, partial(self._receive, topic, feed), SENSOR)
 
@@ -71,8 +77,6 @@ class Sensors:
             self.problems[topic] = str(error)
         if topic == self._beat_topic:
             self._on_beat(stamp)
-        while self._to_localise:  # after the command has gone out, since SLAM can take many milliseconds
-            self._navigator.localise(self._to_localise.pop())
 
     def _on_odometry(self, _topic: str, message: Odometry, stamp: float) -> None:
         self.odometry_frame = message.header.frame_id
