@@ -16,6 +16,7 @@ class Lane(NamedTuple):
     one_way: bool = False
     max_speed: float = math.inf  # m/s
     zone: str | None = None  # the lanes of one zone take one robot at a time between them
+    needs: tuple[str, ...] = ()  # only a vehicle with all these capabilities drives it
 
 
 class StationKind(StrEnum):
@@ -27,6 +28,7 @@ class StationKind(StrEnum):
 class Station(NamedTuple):
     node: str
     kind: StationKind = StationKind.LOAD
+    heading: float | None = None  # rad that a robot faces there; none: as it arrives
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ FORMAT = 1
 MAX_NODES = 100_000
 MAX_LANES = 400_000
 MAX_STATIONS = 20_000
+MAX_NEEDS = 8
 SHORTEST_LANE = 0.01  # m
 LONGEST_LANE = 5000.0  # m
 
@@ -42,17 +43,14 @@ def write_site(site: Site, file: Path) -> None:
         "map": map_file.name,
         "nodes": {name: [round(float(value), 4) for value in point] for name, point in site.nodes.items()},
         "lanes": [_describe_lane(lane) for lane in site.lanes],
-        "stations": {
-            name: {"node": station.node} | ({} if station.kind is StationKind.LOAD else {"kind": station.kind.value})
-            for name, station in site.stations.items()
-        },
+        "stations": {name: _describe_station(station) for name, station in site.stations.items()},
     }
     text = yaml.safe_dump(description, sort_keys=False, default_flow_style=None, allow_unicode=True)
     file.write_text(text, encoding="utf-8")
 
 
 def _lane(value: Value, nodes: dict[str, Point]) -> Lane:
-    fields = value.fields(("from", "to"), ("one_way", "max_speed", "zone"))
+    fields = value.fields(("from", "to"), ("one_way", "max_speed", "zone", "needs"))
     start, end = fields["from"].one_of(nodes, "node"), fields["to"].one_of(nodes, "node")
     if not SHORTEST_LANE <= (length := math.dist(nodes[start], nodes[end])) <= LONGEST_LANE:
         raise value.error(f"{start} and {end} are {length:g} m apart; a lane is {SHORTEST_LANE} to {LONGEST_LANE:g} m")
@@ -62,6 +60,7 @@ def _lane(value: Value, nodes: dict[str, Point]) -> Lane:
         one_way="one_way" in fields and fields["one_way"].flag(),
         max_speed=fields["max_speed"].number(0.05, 100) if "max_speed" in fields else math.inf,
         zone=fields["zone"].name() if "zone" in fields else None,
+        needs=tuple(need.name() for need in fields["needs"].items(MAX_NEEDS)) if "needs" in fields else (),
     )
 
 
@@ -70,10 +69,16 @@ def _describe_lane(lane: Lane) -> dict[str, object]:
     return {"from": lane.start, "to": lane.end} | options
 
 
+def _describe_station(station: Station) -> dict[str, object]:
+    kind = {} if station.kind is StationKind.LOAD else {"kind": station.kind.value}
+    return {"node": station.node} | kind | ({} if station.heading is None else {"heading": round(station.heading, 4)})
+
+
 def _station(value: Value, nodes: dict[str, Point], with_a_way_out: set[str]) -> Station:
-    fields = value.fields(("node",), ("kind",))
+    fields = value.fields(("node",), ("kind", "heading"))
     node = fields["node"].one_of(nodes, "node")
     if node not in with_a_way_out:
         raise value.error(f"no lane leaves node {node!r}")
     kind = fields["kind"].keyword([kind.value for kind in StationKind], "kind") if "kind" in fields else "load"
-    return Station(node, StationKind(kind))
+    heading = fields["heading"].number(-math.tau, math.tau) if "heading" in fields else None
+    return Station(node, StationKind(kind), heading)
