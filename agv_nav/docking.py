@@ -27,16 +27,20 @@ class Docking:
         self._run_in = dock.compose(Pose((1 if reverse else -1) * RUN_IN * vehicle.length))
         self._follower = LaneFollower(vehicle, FollowerSettings(arrival=0.8 * TOLERANCE))
 
-    def plan(self, situation: Situation) -> Way | None:
-        way = self._follower.plan(situation)
-        if way or self.arrived or self.failed:
-            return way
+    @property
+    def way(self) -> Way | None:
+        return self._follower.way
+
+    def plan(self, situation: Situation) -> None:
+        self._follower.plan(situation)
+        if self.way or self.arrived or self.failed:
+            return
         miss = self._dock.relative(situation.pose)
         self.arrived = math.hypot(miss.x, miss.y) <= TOLERANCE and abs(wrap(miss.yaw)) <= YAW_TOLERANCE
         self.failed = not self.arrived and self.tries == TRIES
         if not self.arrived and not self.failed:
             self._approach(situation.pose)
-        return self._follower.plan(situation)
+            self._follower.plan(situation)
 
     def step(self, situation: Situation, advice: Advice) -> Twist:
         command = self._follower.step(situation, advice)

@@ -36,8 +36,12 @@ UNHINDERED = Advice()
 class Driver(Protocol):
     held: bool  # it would go on, but for something that it sees
 
-    def plan(self, situation: Situation) -> Way | None:
-        """Take stock, before each step. None when there is nowhere to go."""
+    @property
+    def way(self) -> Way | None:
+        """As of the latest plan. None when there is nowhere to go."""
+
+    def plan(self, situation: Situation) -> None:
+        """Take stock, before each step."""
 
     def step(self, situation: Situation, advice: Advice) -> Twist: ...
 

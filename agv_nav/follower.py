@@ -36,6 +36,8 @@ class LaneFollower:
         self.reached = -1
         self._legs: list[Leg] = []  # still to drive, the present one first
         self.held = False  # by something that stands in the lane
+        self.is_idle = False  # it has found nothing to drive, and will not until it is given a course
+        self._arc_turn_rate = 0.0  # on the next arc of the course, if there is one
         self._vehicle = vehicle
         self._settings = settings or FollowerSettings()
         self._braking = BRAKING_SHARE * vehicle.max_decel
@@ -50,6 +52,11 @@ class LaneFollower:
         self._withdrawn = not course.waypoints or course.last <= self.reached
         if not self._withdrawn:
             self._legs = plan_legs(self._still_to_drive(course), self._vehicle, self._braking)
+            self.is_idle = False
+            self._note_next_arc()
+
+    def _note_next_arc(self) -> None:
+        self._arc_turn_rate = next((abs(leg.curvature) * leg.speed for leg in self._legs if leg.curvature), 0.0)
 
     def _still_to_drive(self, course: Course) -> list[Waypoint]:
         """Whether to round a corner is settled when the leg after it first shows: by then it may be too late."""
@@ -75,14 +82,13 @@ class LaneFollower:
         """Forget the course: the robot is about to leave it."""
         self._legs = []
 
-    def plan(self, situation: Situation) -> Way | None:
+    def plan(self, situation: Situation) -> None:
         self._situation = situation
         self._pass_waypoints(situation.pose, situation.twist)
-        return self._way(situation.pose) if self._legs else None
 
     def step(self, situation: Situation, advice: Advice) -> Twist:
         if not self._legs:
-            self.held = False
+            self.held, self.is_idle = False, True
             return STILL
         _, period, pose, twist, _ = situation
         leg, pace = self._legs[0], abs(twist.speed)
@@ -94,7 +100,7 @@ class LaneFollower:
         lookahead = max(self._vehicle.length / 2, self._settings.lookahead_time * pace)
         target = self._target(remaining, lookahead, advice.swerve if pace and not self._turning else 0.0)
         error = wrap(bearing(pose.point, target) - pose.yaw + (math.pi if leg.reverse else 0.0))
-        if any(ahead.curvature for ahead, _ in self._legs_up_to(lookahead - remaining)):
+        if self._arc_turn_rate and any(ahead.curvature for ahead, _ in self._legs_up_to(lookahead - remaining)):
             # Pursuit alone would cut the arc. So it only corrects, against a robot that follows the arc exactly.
             exact = leg.pose_at(remaining)
             error -= wrap(bearing(exact.point, self._point_ahead(lookahead - remaining)) - exact.yaw)
@@ -129,14 +135,17 @@ class LaneFollower:
 
     def _coming_curvature(self, situation: Situation) -> float:
         """Of the course where a command will have taken half its effect."""
+        if not self._arc_turn_rate:
+            return 0.0
         _, period, pose, twist, _ = situation
-        turn_rate = next((abs(leg.curvature) * leg.speed for leg in self._legs if leg.curvature), 0.0)
-        delay = DRIVE_LAG + (period + turn_rate / self._vehicle.max_turn_accel) / 2
+        delay = DRIVE_LAG + (period + self._arc_turn_rate / self._vehicle.max_turn_accel) / 2
         return self._legs_up_to(twist.speed * delay - self._legs[0].locate(pose.x, pose.y)[0])[-1][0].curvature
 
     def _target(self, remaining: float, lookahead: float, swerve: float) -> Point:
         """The point pursued. It swerves only on the straight: halts and bends need the leeway for themselves."""
         x, y = self._point_ahead(lookahead - remaining)
+        if not swerve:
+            return x, y
         aside = swerve * LEEWAY * min(max(remaining / lookahead - 2, 0.0), 1.0)
         return x - aside * self._legs[0].sin, y + aside * self._legs[0].cos
 
@@ -155,11 +164,15 @@ class LaneFollower:
                 self._legs[0] = Leg.between(pose.point, (leg.x, leg.y), leg.speed, leg.reverse)
                 return
             del self._legs[0]
+            self._note_next_arc()
             self.reached += leg.ends_on_waypoint and not self._withdrawn
 
-    def _way(self, pose: Pose) -> Way:
+    @property
+    def way(self) -> Way | None:
         """The stretch of lane from the robot to its next halt, or to the end of what avoidance looks at."""
-        first = self._legs[0]
+        if not self._legs or self._situation is None:
+            return None
+        first, pose = self._legs[0], self._situation.pose
         ahead = max(first.locate(pose.x, pose.y)[0], SHORTEST_LEG)
         path = [(first.x - ahead * first.cos, first.y - ahead * first.sin), (first.x, first.y)]
         for before, leg in pairwise(self._legs):
@@ -180,7 +193,9 @@ class LaneFollower:
 
     def _point_ahead(self, beyond: float) -> Point:
         """The point on the course this far beyond the present leg's end. Past a halt, the line runs straight on."""
-        leg, beyond = self._legs_up_to(beyond)[-1]
+        leg = self._legs[0]
+        if beyond > 0:
+            leg, beyond = self._legs_up_to(beyond)[-1]
         return leg.x + beyond * leg.cos, leg.y + beyond * leg.sin
 
     def _legs_up_to(self, beyond: float) -> list[tuple[Leg, float]]:

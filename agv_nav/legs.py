@@ -54,8 +54,9 @@ class Leg:
 
 def plan_legs(waypoints: Sequence[Waypoint], vehicle: Vehicle, braking: float) -> list[Leg]:
     """The legs from the first waypoint on. Exit speeds let the robot keep every later limit, and halt."""
-    legs = _lay(waypoints[:2], vehicle.max_speed)
-    for corner, leg in enumerate(_lay(waypoints, vehicle.max_speed)[1:], start=1):
+    straight = _lay(waypoints, vehicle.max_speed)
+    legs = straight[:1]
+    for corner, leg in enumerate(straight[1:], start=1):
         if speed := arc_speed(waypoints[corner - 1 : corner + 2], vehicle):
             legs[-1:] = _round(legs[-1], leg, waypoints[corner + 1].rounding, speed)
         else:

@@ -28,10 +28,12 @@ from agv_nav.surroundings import NOTHING, Range
 __all__ = ["Halt", "Level", "Navigator", "Range"]
 
 Errand = GoalDriver | Behaviours | Docking
+ROAMING = GoalDriver, Behaviours
 
 USUAL_PERIOD = 0.1  # s between steps, until they show otherwise
 LONGEST_PERIOD = 0.25  # s
 BLOCKED_FOR = 0.5  # s that `blocked` outlasts its cause, so that noise cannot make it flicker
+BLOCKING = Halt.OBSTACLE, Halt.STUCK
 
 
 class Navigator:
@@ -47,7 +49,6 @@ class Navigator:
         Without rules, the fuzzy stage is off. Without a generator, all escapes are alike.
         """
         self.halted: Halt | None = None  # as of the latest step
-        self.way: Way | None = None  # where it last meant to go
         self._vehicle = vehicle
         self._senses = Senses(localiser)
         self._positioning = self._senses.positioning
@@ -142,7 +143,7 @@ class Navigator:
 
     def relocalise(self, localiser: Localiser | None) -> None:
         """Go on with another localiser, such as one started at a pose that an operator gave."""
-        self._positioning.replace(localiser)
+        self._senses.relocalise(localiser)
 
     def step(self, now: float) -> Twist:
         """The velocity to drive at until the next step."""
@@ -150,7 +151,7 @@ class Navigator:
         period = min(period, LONGEST_PERIOD) if 0 < period < math.inf else USUAL_PERIOD
         self._now = now
         self.halted = self._fault()
-        self._command = STILL if self.halted else self._drive(self._situation(period))
+        self._command = STILL if self.halted or self._is_resting() else self._drive(self._situation(period))
         if not self.halted and now - self._blocked_at < BLOCKED_FOR:
             self.halted = Halt.OBSTACLE
         return self._command
@@ -163,9 +164,9 @@ class Navigator:
             self._positioning.pose(),
             wheels.twist.speed if wheels else 0.0,
             self._follower.reached,
-            blocked=halted is Halt.OBSTACLE or halted is Halt.STUCK,
-            lost=self._positioning.lost or halted is Halt.LOST,
-            sees=self._senses.ranging and halted is not Halt.STALE_RANGES,
+            halted in BLOCKING,
+            self._positioning.lost or halted is Halt.LOST,
+            self._senses.ranging and halted is not Halt.STALE_RANGES,
         )
 
     def estimate(self) -> Estimate:
@@ -187,6 +188,11 @@ class Navigator:
         return self._errand is not None and self._errand.arrived
 
     @property
+    def way(self) -> Way | None:
+        """Where it last meant to go."""
+        return (self._errand or self._follower).way
+
+    @property
     def level(self) -> Level:
         return self._recovery.level or (Level.SONAR if self._senses.on_sonar_alone(self._now) else Level.NORMAL)
 
@@ -195,12 +201,15 @@ class Navigator:
         self._follower.abandon()
         self._recovery.resume()
 
+    def _is_resting(self) -> bool:
+        return self._follower.is_idle and not (self._errand or self._recovery.level) and self._command == STILL
+
     def _fault(self) -> Halt | None:
         if self._emergency:
             return Halt.EMERGENCY_STOP
         if self._recovery.stuck or (isinstance(self._errand, Docking) and self._errand.failed):
             return Halt.STUCK
-        return self._senses.fault(self._now, in_lane=not isinstance(self._errand, GoalDriver | Behaviours))
+        return self._senses.fault(self._now, in_lane=not isinstance(self._errand, ROAMING))
 
     def _situation(self, period: float) -> Situation:
         positioning, now = self._positioning, self._now
@@ -210,7 +219,7 @@ class Navigator:
 
     def _drive(self, situation: Situation) -> Twist:
         driver = self._errand or self._follower
-        escaping = self._recovery.level is not Level.NORMAL
+        escaping = bool(self._recovery.level)
         wanted = self._escape(driver, situation) if escaping else self._steer(driver, situation)
         command = reachable(wanted, self._command, self._vehicle, situation.period)
         command = self._protective_stop.limit(command, self._hazards(situation), situation.period)
@@ -226,8 +235,8 @@ class Navigator:
         return self._movers.add_to(situation.points, self._positioning.local_pose(situation.now), situation.now)
 
     def _steer(self, driver: Driver, situation: Situation) -> Twist:
-        self.way = way = driver.plan(situation)
-        if way is None or not self._senses.ranging:
+        driver.plan(situation)
+        if not self._senses.ranging or (way := driver.way) is None:
             return driver.step(situation, UNHINDERED)
         advice = self._avoidance.advise(situation, way, self._command.speed)
         if (limit := self._senses.speed_limit(situation.now, way.reverse)) < advice.speed:

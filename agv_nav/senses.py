@@ -30,12 +30,12 @@ class Senses:
     def __init__(self, localiser: Localiser | None) -> None:
         self.positioning = Positioning(localiser)
         self.surroundings = Surroundings()
+        self.ranging = localiser is not None  # it has range sensors, working or not
         self._wheels = Pulse()
 
-    @property
-    def ranging(self) -> bool:
-        """Whether the robot has range sensors, working or not."""
-        return self.positioning.localiser is not None or self.surroundings.has_sensors
+    def relocalise(self, localiser: Localiser | None) -> None:
+        self.positioning.replace(localiser)
+        self.ranging = localiser is not None or self.surroundings.has_sensors
 
     def on_odometry(self, odometry: Odometry) -> None:
         last = self.positioning.wheels
@@ -46,9 +46,11 @@ class Senses:
 
     def on_scan(self, scan: Scan) -> bool:
         """Whether the scan was news."""
+        self.ranging = True
         return self.surroundings.on_scan(scan, self.positioning.local_pose(scan.stamp))
 
     def on_range(self, reading: Range) -> None:
+        self.ranging = True
         self.surroundings.on_range(reading, self.positioning.local_pose(reading.stamp))
 
     def on_sonar_alone(self, now: float) -> bool:

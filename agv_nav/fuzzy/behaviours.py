@@ -28,6 +28,7 @@ class Behaviours:
     def __init__(self, vehicle: Vehicle, beacons: Sequence[Point]) -> None:
         """The robot passes each beacon in turn, and halts at the last."""
         self.held = False
+        self.way: Way | None = None
         self._vehicle, self._beacons = vehicle, list(beacons)
         self._nearest, self._nearest_at = math.inf, 0.0
         self._wall_side = 0.0  # 1 with a wall on the left, -1 on the right, 0 when going to the goal
@@ -36,7 +37,10 @@ class Behaviours:
     def arrived(self) -> bool:
         return not self._beacons
 
-    def plan(self, situation: Situation) -> Way | None:
+    def plan(self, situation: Situation) -> None:
+        self.way = self._find_way(situation)
+
+    def _find_way(self, situation: Situation) -> Way | None:
         pose = situation.pose
         if self._beacons and math.dist(pose.point, self._beacons[0]) < self._vehicle.radius:
             self._beacons, self._nearest, self._wall_side = self._beacons[1:], math.inf, 0.0

@@ -26,6 +26,7 @@ class GoalDriver:
 
     def __init__(self, vehicle: Vehicle, goal: Pose, grid: OccupancyGrid | None) -> None:
         self.held = False
+        self.way: Way | None = None
         self.arrived = False
         self._vehicle, self._goal, self._map = vehicle, goal, grid
         self._grid = RollingGrid(vehicle.width / CELLS_ACROSS)
@@ -38,7 +39,10 @@ class GoalDriver:
     def on_scan(self, scan: Scan, pose: Pose) -> None:
         self._grid.add(scan, pose)
 
-    def plan(self, situation: Situation) -> Way | None:
+    def plan(self, situation: Situation) -> None:
+        self.way = self._find_way(situation)
+
+    def _find_way(self, situation: Situation) -> Way | None:
         pose = situation.pose
         self._in_place = math.dist(pose.point, self._goal.point) < (3 if self._in_place else 1) * ARRIVAL
         if self._in_place or self.arrived:
