@@ -13,7 +13,7 @@ from agv_sim.loads import REACH
 class Batteries:
     def __init__(self, site: Site, vehicles: Mapping[str, Vehicle], charges: Mapping[str, float]) -> None:
         self._models = {name: vehicle.battery for name, vehicle in vehicles.items() if vehicle.battery}
-        self._chargers = [site.nodes[node] for node, kind in site.stations.values() if kind is StationKind.CHARGER]
+        self._chargers = [site.nodes[s.node] for s in site.stations.values() if s.kind is StationKind.CHARGER]
         self.charges = {name: charges.get(name, 1.0) for name in self._models}
         self.lowest = min(self.charges.values(), default=None)  # so far
 

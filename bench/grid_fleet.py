@@ -77,7 +77,7 @@ class GridFleet:
     def __init__(self, site: Site, tasks: Sequence[Task], radio: RadioModel, seed: int) -> None:
         self._rng = Random(seed)
         self.roadmap = compile_roadmap(site, AGENT)
-        starts = {name: site.nodes[node] for name, (node, kind) in site.stations.items() if kind is StationKind.PARKING}
+        starts = {name: site.nodes[s.node] for name, s in site.stations.items() if s.kind is StationKind.PARKING}
         key = self._rng.randbytes(32)
         self.peers = {name: RobotPeer(name, key, {}, Random(self._rng.random()), self.roadmap) for name in starts}
         self.drives = {name: GridDrive(start) for name, start in starts.items()}
