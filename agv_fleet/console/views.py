@@ -24,7 +24,7 @@ def site_view(roadmap: Roadmap) -> Json:
             {"from": site.nodes[lane.start], "to": site.nodes[lane.end], "one_way": lane.one_way} for lane in site.lanes
         ],
         "stations": [
-            {"name": name, "kind": kind, "position": site.nodes[node]} for name, (node, kind) in site.stations.items()
+            {"name": name, "kind": s.kind, "position": site.nodes[s.node]} for name, s in site.stations.items()
         ],
     }
 
