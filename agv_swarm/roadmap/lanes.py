@@ -16,7 +16,14 @@ SLIGHT_BEND = 0.2  # rad that a vehicle takes without turning on the spot
 
 
 def lane_graph(site: Site, turning_radius: float) -> nx.DiGraph:
-    """The lanes that lead to and from the stations. A node on another lane joins it, if there is room to turn.
+    """The lanes that lead to and from the stations."""
+    graph = drawn_lanes(site, turning_radius)
+    graph.remove_nodes_from(set(graph) - _served_part(graph, site))
+    return graph
+
+
+def drawn_lanes(site: Site, turning_radius: float) -> nx.DiGraph:
+    """All the lanes. A node on another lane joins it, if there is room to turn.
 
     Each edge has its `speed` limit and its `zones`.
     """
@@ -35,7 +42,6 @@ def lane_graph(site: Site, turning_radius: float) -> nx.DiGraph:
             rules = graph.get_edge_data(*leg, {"speed": math.inf, "zones": frozenset()})
             zones = rules["zones"] | {lane.zone} if lane.zone else rules["zones"]
             graph.add_edge(*leg, speed=min(rules["speed"], lane.max_speed), zones=zones)
-    graph.remove_nodes_from(set(graph) - _served_part(graph, site))
     return graph
 
 
