@@ -10,6 +10,7 @@ class InputError(ValueError):
 
     def __init__(self, cause: str, file: Path | None = None, place: str = "") -> None:
         super().__init__(": ".join(str(part) for part in (file, place, cause) if part))
+        self.cause, self.place = cause, place
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:

@@ -31,6 +31,11 @@ class OccupancyGrid:
         """The centres of the occupied cells, in the map's frame."""
         return self.origin.transform((np.argwhere(self.cells == OCCUPIED)[:, ::-1] + 0.5) * self.resolution)
 
+    def covers(self, points: Floats) -> NDArray[np.bool_]:
+        """Whether each point is on the map."""
+        local = self.origin.inverse().transform(points)
+        return np.asarray(((local >= 0) & (local <= self.size)).all(axis=1))
+
     def clearance(self, points: Floats) -> Floats:
         """The distance from each point to the centre of the nearest occupied cell."""
         return self._wall_tree.query(points)[0]

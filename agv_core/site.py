@@ -38,6 +38,10 @@ class Site:
     lanes: tuple[Lane, ...]
     stations: dict[str, Station]
     file: Path | None = None  # where it was read from, for messages
+    keepout: OccupancyGrid | None = None  # no lane may cross its occupied cells
+
+    def point_of(self, station: str) -> Point:
+        return self.nodes[self.stations[station].node]
 
     def starting_pose(self, station: str) -> Pose:
         """At the station, facing along the first lane that leaves it."""

@@ -20,7 +20,7 @@ LONGEST_LANE = 5000.0  # m
 
 
 def read_site(file: Path) -> Site:
-    fields = read_document(file).fields(("map", "nodes", "lanes", "stations"), ("format",))
+    fields = read_document(file).fields(("map", "nodes", "lanes", "stations"), ("format", "keepout"))
     if "format" in fields:
         fields["format"].check_format(FORMAT)
     nodes = {name: value.point() for name, value in fields["nodes"].entries(MAX_NODES).items()}
@@ -31,16 +31,20 @@ def read_site(file: Path) -> Site:
     }
     if not stations:
         raise fields["stations"].error("a site needs a station")
-    return Site(read_map(fields["map"].path()), nodes, lanes, stations, file)
+    keepout = read_map(fields["keepout"].path()) if "keepout" in fields else None
+    return Site(read_map(fields["map"].path()), nodes, lanes, stations, file, keepout)
 
 
 def write_site(site: Site, file: Path) -> None:
-    """Write the site, and its map beside it."""
-    map_file = file.with_name(f"{file.stem}_map.yaml")
-    write_map(site.grid, map_file)
+    """Write the site, and its maps beside it."""
+    maps = {}
+    for key, grid in (("map", site.grid), ("keepout", site.keepout)):
+        if grid:
+            maps[key] = f"{file.stem}_{key}.yaml"
+            write_map(grid, file.with_name(maps[key]))
     description = {
         "format": FORMAT,
-        "map": map_file.name,
+        **maps,
         "nodes": {name: [round(float(value), 4) for value in point] for name, point in site.nodes.items()},
         "lanes": [_describe_lane(lane) for lane in site.lanes],
         "stations": {name: _describe_station(station) for name, station in site.stations.items()},

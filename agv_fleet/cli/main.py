@@ -2,7 +2,7 @@
 
 import click
 
-from agv_fleet.cli import deploy, gazebo, mapping, simulate
+from agv_fleet.cli import deploy, gazebo, mapping, simulate, site
 from agv_fleet.cli.errors import explained
 
 
@@ -20,6 +20,7 @@ agv.add_command(mapping.localize)
 agv.add_command(simulate.demo)
 agv.add_command(simulate.example)
 agv.add_command(simulate.sim)
+agv.add_command(site.site)
 
 
 def main() -> None:

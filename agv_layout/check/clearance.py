@@ -1,0 +1,81 @@
+"""The vehicle has to fit: along every lane, and all round wherever it turns."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import networkx as nx
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from agv_core.geometry import Point, bearing
+from agv_core.grid import OCCUPIED, UNKNOWN, OccupancyGrid
+from agv_core.ports import LANE_MARGIN
+from agv_core.site import Site
+from agv_core.vehicle import Vehicle
+from agv_layout.check.findings import Finding, Severity, node_names
+from agv_swarm.roadmap.footprints import Piece, outlines
+from agv_swarm.roadmap.lanes import is_straight
+
+
+class Obstacle(NamedTuple):
+    name: str
+    cells: shapely.STRtree
+    margin: float  # m that the body should stay clear of it
+    other_fix: str = ""
+
+
+def clearance_findings(graph: nx.DiGraph, site: Site, vehicle: Vehicle) -> Iterator[Finding]:
+    names = node_names(site)
+    if outside := [point for point, inside in zip(graph, site.grid.covers(np.array(graph)), strict=True) if not inside]:
+        for point in outside:
+            fix = "Move it, or correct the map's origin"
+            yield Finding(Severity.ERROR, f"node {names[point]}", "it lies outside the map", fix, point)
+        return
+    pieces = [Piece(point, point) for point in graph if not is_straight(graph, point)]
+    pieces += [Piece(start, end, bearing(start, end)) for start, end in nx.Graph(graph.edges).edges]
+    bodies, reported = outlines(pieces, vehicle), set[int]()
+    found = [(obstacle, _nearest(bodies, obstacle)) for obstacle in _obstacles(site)]
+    for severity in Severity:
+        for obstacle, nearest in found:
+            for number, (gap, point) in nearest.items():
+                if (gap == 0) == (severity is Severity.ERROR) and number not in reported:
+                    reported.add(number)
+                    yield _finding(severity, pieces[number], names, obstacle, gap, point)
+
+
+def _finding(
+    severity: Severity, piece: Piece, names: dict[Point, str], obstacle: Obstacle, gap: float, point: Point
+) -> Finding:
+    if piece.heading is None:
+        place, doing, point = f"node {names[piece.start]}", "turning", piece.start
+    else:
+        place, doing = f"lane {names[piece.start]} - {names[piece.end]}", "driving"
+    if gap:
+        cause = f"{doing} here, the vehicle comes within {gap:.2f} m of {obstacle.name}"
+        return Finding(severity, place, cause, f"Leave {obstacle.margin:g} m for steering and localisation", point)
+    fix = f"Move the {place.split()[0]} clear of it{obstacle.other_fix}"
+    return Finding(severity, place, f"{doing} here, the vehicle runs into {obstacle.name}", fix, point)
+
+
+def _obstacles(site: Site) -> Iterator[Obstacle]:
+    yield Obstacle("a wall", _tiles(site.grid, site.grid.cells == OCCUPIED), LANE_MARGIN)
+    if mask := site.keepout:
+        yield Obstacle("the keepout", _tiles(mask, mask.cells == OCCUPIED), 0.0, ", or change the mask")
+    yield Obstacle("unmapped floor", _tiles(site.grid, site.grid.cells == UNKNOWN), 0.0, ", or map that floor")
+
+
+def _tiles(grid: OccupancyGrid, chosen: NDArray[np.bool_]) -> shapely.STRtree:
+    """The chosen cells as rectangles, one for each run along a row."""
+    rows, columns = np.nonzero(np.diff(chosen, axis=1, prepend=False, append=False))
+    bottom, left, right = rows[::2], columns[::2], columns[1::2]
+    corners = np.array([(left, bottom), (right, bottom), (right, bottom + 1), (left, bottom + 1)]).transpose(2, 0, 1)
+    return shapely.STRtree(shapely.polygons(grid.origin.transform(corners * grid.resolution)))
+
+
+def _nearest(bodies: np.ndarray, obstacle: Obstacle) -> dict[int, tuple[float, Point]]:
+    """For each body that is within the margin, the gap and where it is least."""
+    near, tiles = obstacle.cells.query(bodies, "dwithin", obstacle.margin)
+    gaps = shapely.shortest_line(bodies[near], obstacle.cells.geometries[tiles])
+    lengths, points = shapely.length(gaps), shapely.get_coordinates(gaps)[1::2]
+    return {int(near[i]): (float(lengths[i]), tuple(points[i].tolist())) for i in np.lexsort((-lengths, near))}

@@ -1,0 +1,105 @@
+"""The whole check, stage by stage. Each stage needs the one before to have passed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import networkx as nx
+
+from agv_core.errors import InputError
+from agv_core.ports import LANE_MARGIN
+from agv_core.site import Site, StationKind
+from agv_core.vehicle import Vehicle
+from agv_layout.check.bays import can_change_places, find_bays
+from agv_layout.check.clearance import clearance_findings
+from agv_layout.check.cuts import Cut, find_cuts
+from agv_layout.check.findings import Finding, Severity, at_station
+from agv_layout.check.reach import main_part, unreachable_stations, unused_lanes
+from agv_layout.check.traps import trap_findings
+from agv_swarm.roadmap import Roadmap, compile_roadmap
+from agv_swarm.roadmap.lanes import drawn_lanes
+
+
+@dataclass(frozen=True)
+class Verdict:
+    findings: Sequence[Finding]  # errors first
+    most_robots: int = 0
+    bays: Sequence[str] = ()  # the stations at which robots can all stand at once, out of the way
+    cuts: Sequence[Cut] = ()
+
+    @property
+    def passes(self) -> bool:
+        return not _has_error(self.findings)
+
+
+def check_site(site: Site, vehicle: Vehicle, robots: int | None = None) -> Verdict:
+    """With no number of robots, the verdict is for any fleet up to its `most_robots`."""
+    graph = _lanes(site, vehicle)
+    served = main_part(graph, site)
+    findings = [*unreachable_stations(graph, site, served), *unused_lanes(graph, site, served)]
+    if not _has_error(findings) and not all(_may_drive(vehicle, lane.needs) for lane in site.lanes):
+        site, barred = _open_to(site, vehicle)
+        verdict = check_site(site, vehicle, robots) if site.stations else Verdict(())
+        return replace(verdict, findings=_errors_first([*barred, *verdict.findings]))
+    findings += clearance_findings(graph, site, vehicle) if graph else ()
+    if _has_error(findings):
+        return Verdict(_errors_first(findings))
+    try:
+        roadmap = compile_roadmap(site, vehicle)
+    except InputError as error:
+        point = site.nodes.get(error.place.removeprefix("node "))
+        return Verdict([Finding(Severity.ERROR, error.place or "site", error.cause, "Redraw the lanes", point)])
+
+    bays, traps = find_bays(roadmap), list(trap_findings(roadmap))
+    most_robots = 1 if traps else max(len(bays) - _needs_a_spare(roadmap, bays), 1)
+    findings += [trap._replace(severity=Severity.WARNING) for trap in traps] if robots == 1 else traps
+    findings += _station_findings(site, vehicle, bays)
+    if robots is not None and robots > most_robots and not traps:
+        cause = f"{robots} robots each need a bay out of the way, and there is room for {most_robots}"
+        fix = f"Add {robots - most_robots + (not bays)} parking stations, each on a spur of its own"
+        findings.append(Finding(Severity.ERROR, "site", cause, fix))
+    return Verdict(_errors_first(findings), most_robots, bays, find_cuts(graph.subgraph(served), site))
+
+
+def _lanes(site: Site, vehicle: Vehicle) -> nx.DiGraph:
+    return drawn_lanes(site, turning_radius=vehicle.radius + LANE_MARGIN)
+
+
+def _may_drive(vehicle: Vehicle, needs: Sequence[str]) -> bool:
+    return set(needs) <= set(vehicle.capabilities)
+
+
+def _open_to(site: Site, vehicle: Vehicle) -> tuple[Site, list[Finding]]:
+    """The site less the lanes that are for other vehicles, and less the stations that only those lead to."""
+    site = replace(site, lanes=tuple(lane for lane in site.lanes if _may_drive(vehicle, lane.needs)))
+    served = main_part(_lanes(site, vehicle), site)
+    stations = {name: station for name, station in site.stations.items() if site.point_of(name) in served}
+    severity = Severity.WARNING if stations else Severity.ERROR
+    cause, fix = "the lanes to it need capabilities that this vehicle lacks", "Check it with a vehicle that has them"
+    barred = [at_station(severity, site, name, cause, fix) for name in site.stations if name not in stations]
+    return replace(site, stations=stations), barred
+
+
+def _needs_a_spare(roadmap: Roadmap, bays: Sequence[str]) -> bool:
+    """To reach a charger, a robot may have to change places with the one that is there."""
+    is_all_chargers = all(roadmap.site.stations[name].kind is StationKind.CHARGER for name in bays)
+    return bool(roadmap.vehicle.battery) and not is_all_chargers and not can_change_places(roadmap, bays)
+
+
+def _station_findings(site: Site, vehicle: Vehicle, bays: Sequence[str]) -> Iterator[Finding]:
+    counted, kinds = set(bays), [station.kind for station in site.stations.values()]
+    for name, station in site.stations.items():
+        if station.kind is not StationKind.LOAD and name not in counted:
+            cause = "a robot that stands here is in the way of others, so it does not count as a bay"
+            yield at_station(Severity.WARNING, site, name, cause, "Move it to a spur or siding of its own")
+    if vehicle.battery and StationKind.CHARGER not in kinds:
+        yield Finding(Severity.ERROR, "site", "the vehicle has a battery, and there is no charger", "Add a charger")
+    if kinds.count(StationKind.LOAD) < 2:
+        yield Finding(Severity.WARNING, "site", "an order needs two load stations", "Add stations with no `kind`")
+
+
+def _has_error(findings: Sequence[Finding]) -> bool:
+    return any(finding.severity is Severity.ERROR for finding in findings)
+
+
+def _errors_first(findings: Sequence[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: finding.severity is not Severity.ERROR)
