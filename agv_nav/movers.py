@@ -1,6 +1,7 @@
 """Where the things that move round the robot will get to, even if they brake now.
 
 The protective stop looks only along the robot's own way, and would see another that crosses it too late.
+Nor can it know that somebody who walks or waits beside that way is about to turn into it.
 """
 
 import math
@@ -12,6 +13,7 @@ from agv_core.compiled import kernel
 from agv_core.geometry import Floats, Pose
 from agv_core.sensors import Scan
 from agv_core.vehicle import Vehicle
+from agv_nav.motion import stoppable_speed
 
 SPAN = 0.15  # s, at least, between the two scans that are compared
 LONGEST_SPAN = 0.6  # s
@@ -19,6 +21,11 @@ INTRUSION = 0.05  # m into what was empty space, by which a return shows that it
 FASTEST = 2.0  # times the robot's own top speed; anything quicker has only come into view
 REACTION = 0.35  # s before a mover starts to brake
 STEPS = 5  # points along each return's way
+WALK = 1.2  # m/s at which anything that has moved may set off, in any direction
+NOTICE = 0.3  # s from then until the robot brakes
+BRUSH_PAST = 0.35  # m/s at which the robot passes what is too close to give any notice
+RESTLESS_FOR = 2.5  # s since it was last seen to move
+STRIDE = 0.2  # m within which a return of the next scan is the same thing
 
 
 class Movers:
@@ -26,8 +33,10 @@ class Movers:
         """Movers are taken to brake as this vehicle does."""
         self._braking, self._fastest = float(vehicle.max_decel), FASTEST * vehicle.max_speed
         self._reach = 2 * (vehicle.radius + _stopping_distance(float(vehicle.max_speed), self._braking))
+        self._half = vehicle.length / 2, vehicle.width / 2
         self._scans: defaultdict[str, deque[tuple[Scan, Pose]]] = defaultdict(deque)
         self._ways: dict[str, tuple[Floats, Pose, float]] = {}
+        self._restless: dict[str, tuple[Floats, Floats, Pose, float]] = {}  # returns, and when each last moved
 
     def on_scan(self, scan: Scan, pose: Pose) -> None:
         scans = self._scans[scan.scanner]
@@ -43,12 +52,51 @@ class Movers:
             if len(moved):
                 ways = _ways(moved, there.transform(earlier.points), span, self._fastest, self._braking)
                 self._ways[scan.scanner] = ways, pose, scan.stamp
+            self._keep_track(scan, pose, moved)
+
+    def speed_limit(self, pose: Pose, now: float, reverse: bool) -> float:
+        """At which the robot could still halt for any of them that stepped into its way."""
+        limit = math.inf
+        for points, _, seen_from, stamp in self._restless.values():
+            if now - stamp < LONGEST_SPAN:
+                here = pose.relative(seen_from).transform(points)
+                limit = min(limit, *(self._passing_speed(x, y) for x, y in (-here if reverse else here).tolist()))
+        return limit
 
     def add_to(self, points: Floats, pose: Pose, now: float) -> Floats:
         """These points, and some along the movers' ways, in the frame of a robot at this pose."""
         self._ways = {scanner: way for scanner, way in self._ways.items() if now - way[2] < SPAN}
         ways = [pose.relative(seen_from).transform(way) for way, seen_from, _ in self._ways.values()]
         return np.concatenate([points, *ways]) if ways else points
+
+    def _keep_track(self, scan: Scan, pose: Pose, moved: Floats) -> None:
+        """What walks away, or stands for a moment, enters no empty space. It is known by being where it just was."""
+        points, moved_at = moved, np.full(len(moved), float(scan.stamp))
+        if earlier := self._restless.pop(scan.scanner, None):
+            lately = scan.stamp - earlier[1] < RESTLESS_FOR
+            points = np.concatenate([points, pose.relative(earlier[2]).transform(earlier[0][lately])])
+            moved_at = np.concatenate([moved_at, earlier[1][lately]])
+        if len(points) and (found := np.isfinite(stamps := _latest_near(scan.points, points, moved_at))).any():
+            self._restless[scan.scanner] = scan.points[found], stamps[found], pose, scan.stamp
+
+    def _passing_speed(self, x: float, y: float) -> float:
+        """Either the robot can halt short of the point, or it has all but halted before that is in its way."""
+        ahead, aside = x - self._half[0], abs(y) - self._half[1]
+        if ahead < 0:
+            return math.inf
+        in_time = BRUSH_PAST + self._braking * max(aside / WALK - NOTICE, 0.0)
+        return max(in_time, stoppable_speed(ahead, self._braking, NOTICE))
+
+
+@kernel
+def _latest_near(points: Floats, known: Floats, stamps: Floats) -> Floats:
+    """For each point, the latest stamp of the known ones within a stride of it."""
+    latest = np.full(len(points), -np.inf)
+    for i in range(len(points)):
+        for j in range(len(known)):
+            if (points[i, 0] - known[j, 0]) ** 2 + (points[i, 1] - known[j, 1]) ** 2 < STRIDE**2:
+                latest[i] = max(latest[i], stamps[j])
+    return latest
 
 
 @kernel

@@ -239,7 +239,8 @@ class Navigator:
         if not self._senses.ranging or (way := driver.way) is None:
             return driver.step(situation, UNHINDERED)
         advice = self._avoidance.advise(situation, way, self._command.speed)
-        if (limit := self._senses.speed_limit(situation.now, way.reverse)) < advice.speed:
+        among_movers = self._movers.speed_limit(self._positioning.local_pose(situation.now), situation.now, way.reverse)
+        if (limit := min(among_movers, self._senses.speed_limit(situation.now, way.reverse))) < advice.speed:
             advice = advice._replace(speed=limit)
         return driver.step(situation, advice)
 

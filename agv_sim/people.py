@@ -12,12 +12,11 @@ from agv_core.geometry import Floats, Point, Pose, bearing
 from agv_core.vehicle import Vehicle
 from agv_nav.footprint import gap_to_body, seen_from
 from agv_nav.raycast import RayCaster
-from agv_sim.bodies import SPEED, YAW, X, Y
+from agv_sim.bodies import YAW, X, Y
 
 RADIUS = 0.25  # m
 PACE = 1.2  # m/s
 ELBOW_ROOM = 0.15  # m that a person keeps from a robot
-REACTION = 0.3  # s that a person allows a robot, before it brakes
 PATIENCE = 1.5  # s that a person waits for the way to clear, before stepping aside and going another way
 CROSSING_SHARE = 0.5  # of walks that stop on the way to cross the lane
 CROSSING_REACH = 2.0  # m to either side, walls allowing
@@ -39,7 +38,7 @@ class Crowd:
     ) -> None:
         self.people: list[Person] = []
         self._lanes, self._walls, self._rng = lanes, walls, rng
-        self._robot = vehicle.length / 2, vehicle.width / 2, float(vehicle.max_decel)
+        self._robot = vehicle.length / 2, vehicle.width / 2
         self._neighbours: dict[Point, list[Point]] = defaultdict(list)
         for start, end in lanes:
             self._neighbours[start].append(end)
@@ -99,15 +98,12 @@ def _between(start: Point, end: Point, share: float) -> Point:
 
 
 @kernel
-def _room(
-    x: float, y: float, bodies: Floats, half_length: float, half_width: float, decel: float, obstacles: Floats
-) -> float:
-    """A person's gap to the nearest obstacle or robot. A robot includes the floor that it needs to stop on."""
+def _room(x: float, y: float, bodies: Floats, half_length: float, half_width: float, obstacles: Floats) -> float:
+    """A person's gap to the nearest obstacle or robot. Nobody minds how fast a robot comes."""
     room = math.inf
     for obstacle in obstacles:
         room = min(room, math.hypot(x - obstacle[0], y - obstacle[1]) - obstacle[2])
     for body in bodies:
         ahead, left = seen_from(x - body[X], y - body[Y], math.cos(body[YAW]), math.sin(body[YAW]))
-        braking = body[SPEED] * (REACTION + abs(body[SPEED]) / (2 * decel))
-        room = min(room, gap_to_body(ahead - braking / 2, left, half_length + abs(braking) / 2, half_width))
+        room = min(room, gap_to_body(ahead, left, half_length, half_width))
     return room - RADIUS
