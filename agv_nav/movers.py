@@ -14,6 +14,7 @@ from agv_core.geometry import Floats, Pose
 from agv_core.sensors import Scan
 from agv_core.vehicle import Vehicle
 from agv_nav.motion import stoppable_speed
+from agv_nav.surroundings import NOTHING
 
 SPAN = 0.15  # s, at least, between the two scans that are compared
 LONGEST_SPAN = 0.6  # s
@@ -24,6 +25,8 @@ STEPS = 5  # points along each return's way
 WALK = 1.2  # m/s at which anything that has moved may set off, in any direction
 NOTICE = 0.3  # s from then until the robot brakes
 BRUSH_PAST = 0.35  # m/s at which the robot passes what is too close to give any notice
+BRISK = 0.7  # m/s; what seems to move more slowly may be an error in the robot's own motion
+SLIVER = 0.08  # m across; less is an edge that has come into view
 RESTLESS_FOR = 2.5  # s since it was last seen to move
 STRIDE = 0.2  # m within which a return of the next scan is the same thing
 
@@ -44,15 +47,18 @@ class Movers:
         while len(scans) > 1 and not 0 <= scan.stamp - scans[1][0].stamp < SPAN:
             scans.popleft()
         earlier, earlier_pose = scans[0]
-        if SPAN <= (span := scan.stamp - earlier.stamp) <= LONGEST_SPAN and earlier.angle_step:
-            there = pose.relative(earlier_pose)
-            scanner = there.compose(earlier.mount).compose(Pose(0.0, 0.0, earlier.first_angle))
-            ranges = np.asarray(earlier.ranges, np.float64)
-            moved = _intruders(scan.points, self._reach, np.array(scanner, float), ranges, float(earlier.angle_step))
-            if len(moved):
-                ways = _ways(moved, there.transform(earlier.points), span, self._fastest, self._braking)
-                self._ways[scan.scanner] = ways, pose, scan.stamp
-            self._keep_track(scan, pose, moved)
+        if not (SPAN <= (span := scan.stamp - earlier.stamp) <= LONGEST_SPAN and earlier.angle_step):
+            return
+        there, brisk = pose.relative(earlier_pose), []
+        if len(come := self._unseen_by(earlier, there, scan)):
+            origins = _nearest(come, there.transform(earlier.points))
+            self._ways[scan.scanner] = _ways(come, origins, span, self._fastest, self._braking), pose, scan.stamp
+            brisk.append(_brisk(come, origins, span, self._fastest, float(scan.angle_step)))
+        if len(gone := self._unseen_by(scan, earlier_pose.relative(pose), earlier)):
+            gone = there.transform(gone)
+            brisk.append(_brisk(_nearest(gone, scan.points), gone, span, self._fastest, float(scan.angle_step)))
+        if brisk or self._restless:
+            self._keep_track(scan, pose, np.concatenate([NOTHING, *brisk]))
 
     def speed_limit(self, pose: Pose, now: float, reverse: bool) -> float:
         """At which the robot could still halt for any of them that stepped into its way."""
@@ -69,8 +75,14 @@ class Movers:
         ways = [pose.relative(seen_from).transform(way) for way, seen_from, _ in self._ways.values()]
         return np.concatenate([points, *ways]) if ways else points
 
+    def _unseen_by(self, witness: Scan, witness_pose: Pose, scan: Scan) -> Floats:
+        """The returns of a scan that lie where another, from this pose in its frame, shows empty space."""
+        x, y, yaw = map(float, witness_pose.compose(witness.mount))
+        ranges, step = np.asarray(witness.ranges, np.float64), float(witness.angle_step)
+        return _intruders(scan.points, self._reach, x, y, yaw + witness.first_angle, step, ranges)
+
     def _keep_track(self, scan: Scan, pose: Pose, moved: Floats) -> None:
-        """What walks away, or stands for a moment, enters no empty space. It is known by being where it just was."""
+        """What stands for a moment is known by being where it just was."""
         points, moved_at = moved, np.full(len(moved), float(scan.stamp))
         if earlier := self._restless.pop(scan.scanner, None):
             lately = scan.stamp - earlier[1] < RESTLESS_FOR
@@ -105,14 +117,15 @@ def _stopping_distance(speed: float, braking: float) -> float:
 
 
 @kernel
-def _intruders(points: Floats, reach: float, scanner: Floats, ranges: Floats, angle_step: float) -> Floats:
-    """The points within reach that lie where an earlier scan, from this pose of its first beam, saw nothing."""
+def _intruders(
+    points: Floats, reach: float, x: float, y: float, first_angle: float, angle_step: float, ranges: Floats
+) -> Floats:
     found, count = np.empty_like(points), 0
     for i in range(len(points)):
-        x, y = points[i, 0] - scanner[0], points[i, 1] - scanner[1]
-        distance = math.sqrt(x * x + y * y)
+        dx, dy = points[i, 0] - x, points[i, 1] - y
+        distance = math.sqrt(dx * dx + dy * dy)
         if distance < reach:
-            beam = int((math.atan2(y, x) - scanner[2]) / angle_step % (math.tau / abs(angle_step)))
+            beam = int((math.atan2(dy, dx) - first_angle) / angle_step % (math.tau / abs(angle_step)))
             is_new = beam < len(ranges)
             for beside in range(beam - 1, beam + 3):
                 is_new = is_new and ranges[beside % len(ranges)] > distance + INTRUSION
@@ -123,19 +136,38 @@ def _intruders(points: Floats, reach: float, scanner: Floats, ranges: Floats, an
 
 
 @kernel
-def _ways(moved: Floats, before: Floats, span: float, fastest: float, braking: float) -> Floats:
-    """Each point is taken to have come from the nearest of the earlier ones."""
-    ways, count = np.empty((STEPS * len(moved), 2)), 0
-    for i in range(len(moved)):
-        least, dx, dy = np.inf, 0.0, 0.0
-        for j in range(len(before)):
-            x, y = moved[i, 0] - before[j, 0], moved[i, 1] - before[j, 1]
-            if x * x + y * y < least:
-                least, dx, dy = x * x + y * y, x, y
-        shift = math.sqrt(least)
+def _nearest(points: Floats, others: Floats) -> Floats:
+    """For each point the nearest of the others, which is taken to be the same thing at another time."""
+    found = points.copy()
+    for i in range(len(points)):
+        least = np.inf
+        for j in range(len(others)):
+            square = (points[i, 0] - others[j, 0]) ** 2 + (points[i, 1] - others[j, 1]) ** 2
+            if square < least:
+                least, found[i, 0], found[i, 1] = square, others[j, 0], others[j, 1]
+    return found
+
+
+@kernel
+def _brisk(points: Floats, origins: Floats, span: float, fastest: float, angle_step: float) -> Floats:
+    """Those that have surely moved, unless they are only a sliver."""
+    found, count, across = np.empty_like(points), 0, 0.0
+    for i in range(len(points)):
+        if BRISK < math.hypot(points[i, 0] - origins[i, 0], points[i, 1] - origins[i, 1]) / span < fastest:
+            found[count, 0], found[count, 1] = points[i, 0], points[i, 1]
+            count, across = count + 1, across + math.hypot(points[i, 0], points[i, 1]) * abs(angle_step)
+    return found[: count if across > SLIVER else 0]
+
+
+@kernel
+def _ways(points: Floats, origins: Floats, span: float, fastest: float, braking: float) -> Floats:
+    ways, count = np.empty((STEPS * len(points), 2)), 0
+    for i in range(len(points)):
+        dx, dy = points[i, 0] - origins[i, 0], points[i, 1] - origins[i, 1]
+        shift = math.sqrt(dx * dx + dy * dy)
         if INTRUSION < shift < fastest * span:
             for step in range(1, STEPS + 1):
                 scale = _stopping_distance(shift / span, braking) / shift * step / STEPS
-                ways[count, 0], ways[count, 1] = moved[i, 0] + scale * dx, moved[i, 1] + scale * dy
+                ways[count, 0], ways[count, 1] = points[i, 0] + scale * dx, points[i, 1] + scale * dy
                 count += 1
     return ways[:count]

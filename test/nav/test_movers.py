@@ -6,13 +6,15 @@ import numpy as np
 import pytest
 import shapely
 
-from agv_core.geometry import Pose
+from agv_core.geometry import Pose, Twist
+from agv_nav.movers import Movers
 from agv_nav.navigator import Navigator
 from agv_sim.floor import Floor
+from agv_sim.lidar import Lidar
 from agv_sim.people import ELBOW_ROOM, PACE, RADIUS
 from agv_sim.rig import Rig
 
-from support.driving import AGV, body, course, rig_in, room, speeds
+from support.driving import AGV, START, body, course, rig_in, room, speeds
 
 CROSSING = 8.0, 8.0
 BLIND_CORNER = ((2, 2, 7.25, 7.25),)
@@ -66,3 +68,16 @@ def test_what_stands_beside_the_lane_costs_no_speed():
     rig.navigator.follow(course((2, 5), (14, 5)))
     rig.run(10, until=lambda: rig.pose.x > 9)
     assert speeds(rig)[25:].min() > 0.99 * AGV.max_speed
+
+
+def test_clutter_that_it_weaves_through_is_not_taken_for_people():
+    rng = np.random.default_rng(1)
+    floor = Floor(room(), AGV, {"agv": START}, rng, Lidar(beams=720, angle_step=math.tau / 720))
+    floor.obstacles += [(x, 5 + side * rng.uniform(1.0, 2.5), 0.03) for x in np.arange(2, 12, 0.2) for side in (-1, 1)]
+    movers = Movers(AGV)
+    for tick in range(60):
+        floor.command("agv", Twist(1.5, 0.6 * math.cos(tick / 3)))
+        floor.advance(0.1)
+        believed = floor.pose("agv").compose(Pose(*rng.normal(0, 0.005, 3)))
+        movers.on_scan(floor.scan("agv"), believed)
+        assert movers.speed_limit(believed, floor.now, reverse=False) == math.inf
