@@ -14,7 +14,7 @@ from agv_comms.store import Store
 from agv_comms.wire import pack, unpack
 from agv_comms.witnesses import is_majority
 
-RETRY = 0.35  # s
+RETRY = 0.15  # s, on top of the round trip
 BACK_OFF = (0.3, 1.5)  # s, at random, so that rival proposers stop outbidding one another
 
 
@@ -78,7 +78,7 @@ class Agreement:
     def propose(self, question: str, witnesses: tuple[int, ...], wish: bytes) -> None:
         """Keep trying until a value is decided, which may be another peer's. Repeating the call changes nothing."""
         attempt = self._attempts.get(question)
-        if attempt is None or attempt.proposal.witnesses != witnesses:
+        if not self._is_closed(question) and (attempt is None or attempt.proposal.witnesses != witnesses):
             self._attempts[question] = _Attempt(wish, Proposal(question, witnesses, self._next_ballot(), None))
 
     def close(self, question: str) -> None:
@@ -89,7 +89,7 @@ class Agreement:
     def step(self, now: float) -> None:
         for attempt in list(self._attempts.values()):
             if now >= attempt.send_at:
-                attempt.send_at = now + RETRY
+                attempt.send_at = now + RETRY + self._mesh.census.round_trip(attempt.proposal.witnesses)
                 self._mesh.flood(Topic.PROPOSAL, attempt.proposal)
                 if vote := self._vote(attempt.proposal):
                     self._hear_vote(now, self._mesh.identity.id, vote)

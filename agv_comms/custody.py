@@ -8,8 +8,8 @@ from agv_comms.mesh import Mesh, Topic
 from agv_comms.records import Record, Records
 from agv_comms.witnesses import is_majority
 
-RETRY = 0.4  # s
-PATIENCE = 10.0  # s; after that it is for the client to ask again
+RETRY = 0.2  # s, on top of the round trip
+PATIENCE = 15.0  # s; after that it is for the client to ask again
 
 
 class Keep(NamedTuple):
@@ -47,8 +47,8 @@ class Custody:
             if now >= request.give_up_at:
                 del self._requests[key]
             elif now >= request.retry_at:
-                self._mesh.flood(Topic.KEEP, request.keep)
-                request.retry_at = now + RETRY
+                self._mesh.flood(Topic.KEEP, request.keep, insist=request.retry_at == -math.inf)
+                request.retry_at = now + RETRY + self._mesh.census.round_trip(request.keep.witnesses)
 
     def _hear_keep(self, now: float, origin: int, keep: Keep) -> None:
         self._records.merge(keep.record)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from agv_comms.wire import WireError, pack, unpack
 
-PROTOCOL = 1
+PROTOCOL = 2
 HEADER = struct.Struct("!BQQ")  # protocol, sender, serial
 TAG_BYTES = 16  # of HMAC-SHA256; RFC 2104 allows cutting it to half
 MAX_FRAME_BYTES = 1300  # with DDS's, UDP's and IP's headers, one Ethernet packet

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from enum import IntEnum
 from typing import Any, TypeVar
 
+from agv_comms.census import Census
 from agv_comms.frames import Frame, FrameError, Message, Reason, batches, seal, unseal
 from agv_comms.neighbours import Beacon, Neighbours
 from agv_comms.relay import MAX_HOPS, Relay
@@ -16,7 +17,8 @@ T = TypeVar("T")
 Handler = Callable[[float, int, T], None]  # the time, the peer that the message came from first, and the message
 
 BEACON_PERIOD = 0.5  # s at most
-PRESENCE_PERIOD = 1.5  # s at most between one peer's relayed messages
+TELLINGS = 3  # of a flood that matters, a tick apart. Where all are in earshot, no relay makes up for a lost frame.
+GOLDEN = 0.618  # steps of this size, wrapped round, fall evenly
 
 
 class Topic(IntEnum):
@@ -30,6 +32,7 @@ class Topic(IntEnum):
     KEPT = 5
     PROPOSAL = 6
     VOTE = 7
+    REPAIR = 12
     FIRST_FREE = 16
 
 
@@ -37,18 +40,22 @@ class Mesh:
     def __init__(self, identity: Identity, key: bytes) -> None:
         self.identity = identity
         self.neighbours = Neighbours(identity)
-        self.heard_at: dict[int, float] = {}  # every peer heard since we started, over any number of hops
+        self.census = Census()
+        self.heard_at = self.census.heard_at
         self.dropped: Counter[Reason] = Counter()
         self.on_beacon: Handler[Beacon] = lambda now, sender, beacon: None
         self._key = key
         self._relay = Relay(self.neighbours)
         self._topics: dict[int, tuple[type, Handler[Any]]] = {Topic.BEACON: (Beacon, self._hear_beacon)}
         self._latest_serial: dict[int, int] = {}
-        self._serial = self._number = identity.first_serial
+        self._serial = self._number = self._flooded = identity.first_serial
         self._outgoing: list[Message] = []
+        self._retellings: list[list[Message]] = [[] for _ in range(TELLINGS - 1)]  # for each of the next ticks
         self._payload = b""
         self._urgent: Collection[int] = ()
-        self._beacon_due = self._presence_due = -math.inf
+        self._is_pressing = False
+        self._roll_due = self._flooded_at = self._announced_at = -math.inf
+        self._turn_share = identity.id % 1000 / 1000  # spreads the peers' turns out
 
     def subscribe(self, topic: int, kind: type[T], handler: Handler[T]) -> None:
         """The handler may raise `WireError`, before it changes anything, to reject a message."""
@@ -56,60 +63,81 @@ class Mesh:
 
     def receive(self, now: float, data: bytes) -> None:
         try:
-            frame = unseal(data, self._key)
-            if frame.sender == self.identity.id:  # a shared topic hands us our own frames back
+            sender, serial, messages = unseal(data, self._key)
+            if sender == self.identity.id:  # a shared topic hands us our own frames back
                 return
-            if frame.serial <= self._latest_serial.get(frame.sender, 0):
+            if serial <= self._latest_serial.get(sender, 0):
                 raise FrameError(Reason.REPLAYED)
-            self._latest_serial[frame.sender] = frame.serial
-            self.heard_at[frame.sender] = now
-            for message in frame.messages:
-                self._deliver(now, frame.sender, message)
         except WireError as error:
             self.dropped[error.reason if isinstance(error, FrameError) else Reason.MALFORMED] += 1
+            return
+        self._latest_serial[sender] = serial
+        self.heard_at[sender] = now
+        for topic, body, origin, _, hops_left in self._relay.sift(sender, messages):
+            if origin:
+                self.heard_at[origin], self.census.hops[origin] = now, MAX_HOPS + 1 - hops_left
+            if subscription := self._topics.get(topic):
+                try:
+                    subscription[1](now, origin or sender, unpack(subscription[0], body))
+                except WireError:
+                    self.dropped[Reason.MALFORMED] += 1
 
     def send(self, topic: int, content: object) -> None:
         """To the peers in earshot."""
         self._outgoing.append(Message(topic, pack(content)))
 
-    def flood(self, topic: int, content: object) -> None:
-        """To every peer, through relays."""
+    def flood(self, topic: int, content: object, insist: bool = False) -> None:
+        """To every peer, through relays. Each takes it in once, however often it is told."""
         self._number += 1
-        self._outgoing.append(Message(topic, pack(content), self.identity.id, self._number, MAX_HOPS))
+        message = Message(topic, pack(content), self.identity.id, self._number, MAX_HOPS)
+        for messages in (self._outgoing, *self._retellings) if insist else (self._outgoing,):
+            messages.append(message)
+
+    def share(self, topic: int, content: object) -> None:
+        """To a small fleet, or in a large one to the peers in earshot."""
+        (self.send if self.census.is_large else self.flood)(topic, content)
+
+    def announce(self, now: float, topic: int, content: object, out_of_turn: bool = False) -> None:
+        """As `share`, but to all of a large fleet too when it is this peer's turn."""
+        if out_of_turn or now >= self._announced_at + self.census.turn * (0.5 + self._turn_share):
+            self._announced_at, self._turn_share = now, (self._turn_share + GOLDEN) % 1
+            self.flood(topic, content)
+        else:
+            self.share(topic, content)
 
     def set_beacon(self, payload: bytes, urgent: Collection[int] = (), at_once: bool = False) -> None:
         """Say what beacons carry from now on. Whatever the payload promises must cover all that has been received."""
         self._payload, self._urgent = payload, urgent
-        if at_once:
-            self._beacon_due = -math.inf
+        self._is_pressing |= at_once
 
     def flush(self, now: float) -> list[bytes]:
         """The frames to send now."""
-        if any(message.origin for message in self._outgoing):
-            self._presence_due = now + PRESENCE_PERIOD
-        elif now >= self._presence_due:
-            self.flood(Topic.PRESENCE, None)
-            self._presence_due = now + PRESENCE_PERIOD
-        if now >= self._beacon_due:
-            beacon = self.neighbours.make_beacon(now, self._payload, self._urgent, self._relay.our_relays(now))
+        self._show_presence(now)
+        if now >= self._roll_due:
+            self.census.step(now)
+            beacon = self.neighbours.make_roll(now, self._payload, self._urgent, self._relay.our_relays(now))
             self._outgoing.insert(0, Message(Topic.BEACON, pack(beacon)))
-            self._beacon_due = now + BEACON_PERIOD
+            self._roll_due = now + BEACON_PERIOD
+        elif self._is_pressing:
+            beacon = self.neighbours.make_beacon(now, self._payload, self._urgent)
+            self._outgoing.insert(0, Message(Topic.BEACON, pack(beacon)))
+        messages = self._outgoing + self._relay.take_due(now)
+        self._outgoing, self._is_pressing = self._retellings.pop(0), False
+        self._retellings.append([])
 
         frames = []
-        for batch in batches(self._outgoing + self._relay.take_due(now)):
+        for batch in batches(messages) if messages else ():
             self._serial += 1
             frames.append(seal(Frame(self.identity.id, self._serial, batch), self._key))
-        self._outgoing = []
         return frames
 
-    def _deliver(self, now: float, sender: int, message: Message) -> None:
-        if message.origin:
-            if message.origin == self.identity.id or not self._relay.hear(sender, message):
-                return
-            self.heard_at[message.origin] = now
-        if subscription := self._topics.get(message.topic):
-            kind, handler = subscription
-            handler(now, message.origin or sender, unpack(kind, message.body))
+    def _show_presence(self, now: float) -> None:
+        """A peer that has nothing to announce still takes its turns, after the longest wait that one could."""
+        wait = self.census.turn * (1.5 if self.census.is_large else 1)
+        if self._number == self._flooded and now >= self._flooded_at + wait:
+            self.flood(Topic.PRESENCE, None)
+        if self._number != self._flooded:
+            self._flooded, self._flooded_at = self._number, now
 
     def _hear_beacon(self, now: float, sender: int, beacon: Beacon) -> None:
         # The payload goes first: echoing a beacon promises that its payload was taken in.

@@ -5,30 +5,33 @@ RFC 7181. One of those repeats a message only if the copies that it has heard le
 """
 
 import math
-from collections import Counter
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping
 
 from agv_comms.frames import Message
-from agv_comms.neighbours import Neighbours
+from agv_comms.neighbours import Neighbours, Peers, only
 
-MAX_HOPS = 16
+MAX_HOPS = 64
 COVERAGE = 3  # relays that reach each peer two hops away, where there are as many, so that loss seldom ends a flood
-CHOICE_PERIOD = 0.45  # s
+CHOICE_PERIOD = 0.95  # s, unless a neighbour comes or goes
 REMEMBER_FOR = 30.0  # s, far longer than a message can stay in flight
+EVERYONE = -1
 
 Label = tuple[int, int]
 
 
-def choose_relays(reach: Mapping[int, Set[int]]) -> list[int]:
+def choose_relays(reach: Mapping[int, Peers]) -> list[int]:
     """A greedy cover. `reach` has, for each neighbour, the peers that it hears and we do not."""
-    ways = Counter(peer for peers in reach.values() for peer in peers)
-    needs = Counter({peer: min(count, COVERAGE) for peer, count in ways.items()})
-    short, candidates, chosen = set(needs), dict(reach), []
-    while short:
-        chosen.append(max(candidates, key=lambda neighbour: (len(candidates[neighbour] & short), neighbour)))
-        covered = candidates.pop(chosen[-1]) & short
-        needs.subtract(covered)
-        short -= {peer for peer in covered if not needs[peer]}
+    covered = [EVERYONE] + [0] * COVERAGE  # at least so many times
+    candidates, chosen = dict(reach), []
+    while candidates:
+        short = ~covered[COVERAGE]
+        gain, best = max([((peers & short).bit_count(), neighbour) for neighbour, peers in candidates.items()])
+        if not gain:
+            break
+        chosen.append(best)
+        peers = candidates.pop(best)
+        for times in range(COVERAGE, 0, -1):
+            covered[times] |= covered[times - 1] & peers
     return chosen
 
 
@@ -36,44 +39,52 @@ class Relay:
     def __init__(self, neighbours: Neighbours) -> None:
         self._neighbours = neighbours
         self._duties: dict[Label, Message] = {}
-        self._senders: dict[Label, list[int] | None] = {}  # of each message's copies; None once we have dealt with it
-        self._earlier: Mapping[Label, object] = {}
+        self._reached: dict[Label, Peers] = {}  # by the copies heard; `EVERYONE` once we have dealt with the message
+        self._earlier: Mapping[Label, Peers] = {}
         self._forget_at = self._choose_at = -math.inf
         self._relays: list[int] = []
+        self._chosen_among: Peers = 0
 
     def our_relays(self, now: float) -> list[int]:
-        if now >= self._choose_at:
-            table, near = self._neighbours.table, {*self._neighbours.table, self._neighbours.identity.id}
-            live = filter(self._neighbours.is_live, table)
-            self._relays = choose_relays({peer: far for peer in live if (far := table[peer].hears - near)})
-            self._choose_at = now + CHOICE_PERIOD
+        neighbours = self._neighbours
+        if now >= self._choose_at or not self._relays or self._chosen_among & ~neighbours.everyone:
+            afar = ~(neighbours.everyone | only(neighbours.identity.id))
+            reach = {peer: far for peer, one in neighbours.table.items() if (far := one.hears & afar)}
+            self._relays = choose_relays({peer: far for peer, far in reach.items() if neighbours.is_live(peer)})
+            self._choose_at, self._chosen_among = now + CHOICE_PERIOD, sum(map(only, self._relays))
         return self._relays
 
-    def hear(self, sender: int, message: Message) -> bool:
-        """Note one copy of a relayed message, and say whether it is the first."""
-        label = message.origin, message.number
-        if label in self._earlier:
-            return False
-        is_first = label not in self._senders
-        if (senders := self._senders.setdefault(label, [])) is not None:
-            senders.append(sender)
-            neighbour = self._neighbours.table.get(sender)
-            if message.hops_left > 0 and (neighbour is None or neighbour.relies_on_us):
+    def sift(self, sender: int, messages: Iterable[Message]) -> list[Message]:
+        """Take note of one frame's messages, and return those that are new to us."""
+        news, reached, own_id = [], self._reached, self._neighbours.identity.id
+        neighbour = self._neighbours.table.get(sender)
+        reach = only(sender) | (neighbour.hears if neighbour else 0)
+        is_duty = neighbour is None or neighbour.relies_on_us
+        for message in messages:
+            if not message.origin:
+                news.append(message)
+                continue
+            label = message[2:4]
+            so_far = reached.get(label)
+            if so_far is None:
+                if message.origin == own_id or label in self._earlier:
+                    continue
+                news.append(message)
+                so_far = only(message.origin)
+            elif so_far == EVERYONE:
+                continue
+            reached[label] = so_far | reach
+            if is_duty and message.hops_left > 0:
                 self._duties[label] = message
-        return is_first
+        return news
 
     def take_due(self, now: float) -> list[Message]:
         due = []
-        for label, message in self._duties.items():
-            if self._leaves_someone_out(message.origin, self._senders[label] or []):
-                due.append(message._replace(hops_left=min(message.hops_left, MAX_HOPS) - 1))
-            self._senders[label] = None
+        for label, (topic, body, origin, number, hops_left) in self._duties.items():
+            if self._neighbours.everyone & ~self._reached[label]:
+                due.append(Message(topic, body, origin, number, min(hops_left, MAX_HOPS) - 1))
+            self._reached[label] = EVERYONE
         self._duties = {}
         if now >= self._forget_at:
-            self._earlier, self._senders, self._forget_at = self._senders, {}, now + REMEMBER_FOR
+            self._earlier, self._reached, self._forget_at = self._reached, {}, now + REMEMBER_FOR
         return due
-
-    def _leaves_someone_out(self, origin: int, senders: list[int]) -> bool:
-        table = self._neighbours.table
-        reached = (table[sender].hears for sender in senders if sender in table)
-        return bool(set(table).difference(senders, (origin,), *reached))

@@ -72,7 +72,8 @@ class Status(NamedTuple):
         return Pose(self.x / 1000, self.y / 1000, self.yaw / 1000)
 
     def fits(self, roadmap: Roadmap) -> bool:
-        is_same = self.intent is not None and self.intent.roadmap == roadmap.digest
+        intent = self.intent
+        is_same = intent is not None and intent.roadmap == roadmap.digest and 0 <= intent.frontier < len(roadmap.stops)
         return is_same and (self.availability is None or self.availability.stop < len(roadmap.stops))
 
 

@@ -42,11 +42,11 @@ class BasePeer:
 
     def robots_present(self, now: float, roadmap: Roadmap) -> dict[int, Status]:
         """Those heard of lately, whose stops are this roadmap's."""
-        return {
-            robot: status
-            for robot, (status, heard_at) in self.fleet.items()
-            if now - heard_at < PRESENT_FOR and status.fits(roadmap)
-        }
+        since = self._present_since(now)
+        return {robot: status for robot, (status, time) in self.fleet.items() if time > since and status.fits(roadmap)}
+
+    def _present_since(self, now: float) -> float:
+        return now - PRESENT_FOR - self.mesh.census.slack
 
     def _flush(self, now: float) -> Output:
         self.orders.step(now)

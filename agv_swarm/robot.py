@@ -13,6 +13,7 @@ from agv_core.ports import BatteryStatus, Course, DriveStatus, HandlerStatus, Tr
 from agv_swarm.allocation.colony import Plan
 from agv_swarm.allocation.costing import Demands
 from agv_swarm.allocation.dispatcher import Dispatcher
+from agv_swarm.allocation.district import District
 from agv_swarm.allocation.explanations import explain_choice
 from agv_swarm.allocation.hold_ups import HoldUps
 from agv_swarm.allocation.parking import Parking
@@ -29,6 +30,7 @@ from agv_swarm.traffic.pilot import Pilot
 from agv_swarm.traffic.trip import Goal
 
 ROUND_PERIOD = 0.8, 1.1  # s between rounds of the colony, at random, so that robots build on each other's plans
+SETTLED_AFTER = 2.0  # s for which a robot has headed for an order, when it tells all of a large fleet
 
 
 class RobotOutput(NamedTuple):
@@ -47,6 +49,7 @@ class RobotPeer(BasePeer):
         self._roadmap = roadmap
         self._rng = rng
         self._abilities = Abilities.of(roadmap.vehicle)
+        self._district = District(self.identity.id, roadmap, self.fleet)
         self._carrier = Carrier(self.identity.id, self.orders, self.store)
         self._coverage = Coverage(self.mesh, self.orders)
         self._energy = Energy(self.identity.id, roadmap)
@@ -56,6 +59,7 @@ class RobotPeer(BasePeer):
         self._bay: int | None = None
         self._charger: int | None = None
         self._round_at = -math.inf
+        self._tell_all_at = math.inf
         self._has_news = False  # that may change what it should be heading for
         self.orders.on_arrival = self._hear_order
         self.mesh.subscribe(Topic.PLAN, Plan, lambda now, origin, plan: self.dispatcher.hear(plan))
@@ -84,7 +88,11 @@ class RobotPeer(BasePeer):
         if is_round or has_moved_on or self._should_think_again():
             self._choose_work(now, is_round)
         course = self.pilot.step(now, drive, self._goal(), is_handling=self._carrier.transfer is not None)
-        if is_round or has_moved_on or target is not self._target or goal != self._goal():
+        if target is not self._target:
+            self._tell_all_at = now + SETTLED_AFTER if self._target else math.inf
+        if self.pilot.roll_call.take_rumour():
+            self._tell_all_at = now
+        if is_round or has_moved_on or target is not self._target or goal != self._goal() or self._tell_all_at == now:
             self._publish(now, self._describe(drive))
         if is_round:
             self._round_at = now + self._rng.uniform(*ROUND_PERIOD)
@@ -93,6 +101,7 @@ class RobotPeer(BasePeer):
     def leave(self, now: float) -> Output:
         """Say that the robot is shutting down, so that the others take over its plans at once."""
         if self.status:
+            self._tell_all_at = now
             self._publish(now, self.status._replace(activity=Activity.LEFT, availability=None))
         return self._flush(now)
 
@@ -116,7 +125,9 @@ class RobotPeer(BasePeer):
         return not self._carrier.station and (self._has_news or self.dispatcher.is_contradicted)
 
     def _choose_work(self, now: float, is_round: bool) -> None:
-        fleet, had_work = self.robots_present(now, self._roadmap), self._bay is None and self._charger is None
+        if is_round:
+            self._district.redraw(self._present_since(now))
+        fleet, had_work = self._district.fleet(self._present_since(now)), self._bay is None and self._charger is None
         is_free = not self._carrier.station and not self._carrier.has_stray_load
         self._has_news = False
         self._set_target(self._dispatch(now, fleet, is_round) if is_free or is_round else None, is_free, fleet)
@@ -128,16 +139,16 @@ class RobotPeer(BasePeer):
             self._bay = self._choose_bay(now, frontier, fleet) if self._charger is None else None
 
     def _choose_bay(self, now: float, frontier: int, fleet: Mapping[int, Status]) -> int | None:
-        bay = self.parking.choose(frontier, self._bay, fleet, self._coverage.dark_bays)
+        bay = self.parking.choose(frontier, self._bay, fleet, self._coverage.dark_bays, self._district.area)
         return self._coverage.resting_place(now, frontier, bay)
 
     def _dispatch(self, now: float, fleet: Mapping[int, Status], is_round: bool) -> Entry | None:
         book = self.orders
-        available = {robot: status.availability for robot, status in fleet.items() if status.availability}
-        demands = Demands(book.to_be_served(now), book.ages.all(), book.latest_serial)
+        available = self._district.available(now, fleet, book.open)
+        demands = Demands(self._district.orders(now, book.to_be_served(now)), book.ages.all(), book.latest_serial)
         choice = self.dispatcher.choose(available, demands, is_round)
         if plan := self.dispatcher.take_plan():
-            self.mesh.flood(Topic.PLAN, plan)
+            self.mesh.share(Topic.PLAN, plan)
         return choice
 
     def _set_target(self, choice: Entry | None, is_free: bool, fleet: Mapping[int, Status]) -> None:
@@ -193,16 +204,20 @@ class RobotPeer(BasePeer):
 
     def _publish(self, now: float, status: Status) -> None:
         self.fleet[self.identity.id] = Member(status, now)
-        self.mesh.flood(Topic.STATUS, status)
+        self.mesh.announce(now, Topic.STATUS, status, out_of_turn=now >= self._tell_all_at)
+        if now >= self._tell_all_at:
+            self._tell_all_at = math.inf
 
     def _hear_order(self, order: Order) -> None:
-        self._has_news = True
-        if order.pickup in self._roadmap.stations:
-            self.parking.demand.note(self._roadmap.stations[order.pickup])
+        if (pickup := self._roadmap.stations.get(order.pickup)) is not None:
+            self._has_news |= self._district.area.contains(self._roadmap.stops[pickup])
+            self.parking.demand.note(pickup)
 
     def _hear_status(self, now: float, robot: int, status: Status) -> None:
         if self._target and status.order == self._target.order.id:
             self._has_news = True
-        if status.intent:
+        if self.mesh.census.is_large and robot not in self.mesh.neighbours.table:
+            self.pilot.others.forget(robot)
+        elif status.intent:
             self.pilot.others.hear(now, robot, status.beacon, status.intent, by_beacon=False)
         super()._hear_status(now, robot, status)

@@ -51,7 +51,7 @@ def _robot(status: Status, silence: float, peer: BasePeer, roadmap: Roadmap) -> 
     return {
         "name": status.name,
         "pose": status.pose,
-        "activity": "silent" if silence > SILENT_AFTER else status.activity.name.lower(),
+        "activity": "silent" if silence > SILENT_AFTER + peer.mesh.census.slack else status.activity.name.lower(),
         "order": status.order,
         "trouble": status.trouble,
         "charge": status.charge,

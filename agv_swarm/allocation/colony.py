@@ -24,6 +24,9 @@ class ColonySettings:
     effort_an_order: int = 6_000
     faintest_trail: float = 0.1  # of the strongest, so that no choice is ever ruled out. At 1, trails say nothing.
     evaporation: float = 0.3  # a round
+    least_effort: float = (
+        0.1  # of the above, to which it falls while no order comes or goes and nothing better is found
+    )
 
 
 class Plan(NamedTuple):
@@ -51,6 +54,8 @@ class Colony:
         self._settings = settings
         self._trails = np.full(TRAILS, settings.faintest_trail, float)
         self._best = Plan()
+        self._keenness = 1.0
+        self._searched = b""  # the tags of the last round's orders
 
     def update(self, problem: Problem, heard: Iterable[Plan]) -> Ints:
         """Bring the best plan up to date, and take in what is better in other colonies' plans."""
@@ -67,10 +72,13 @@ class Colony:
         settings, better = self._settings, table.copy()
         np.maximum(self._trails * (1 - settings.evaporation), settings.faintest_trail, out=self._trails)
         lay(problem, self._trails, table, settings.evaporation)
-        effort = min(settings.effort, settings.effort_an_order * len(problem.orders))
-        if not forage(problem, self._trails, better, home, effort, self._rng):
+        if (orders := problem.orders["tag"].tobytes()) != self._searched:
+            self._searched, self._keenness = orders, 1.0
+        effort = self._keenness * min(settings.effort, settings.effort_an_order * len(problem.orders))
+        if not forage(problem, self._trails, better, home, round(effort), self._rng):
+            self._keenness = max(self._keenness / 2, settings.least_effort)
             return None
-        self._best = write(problem, better, np.arange(len(better)))
+        self._best, self._keenness = write(problem, better, np.arange(len(better))), 1.0
         return better
 
 

@@ -54,10 +54,14 @@ class Costing:
         self._own = Abilities.of(roadmap.vehicle)
         self._kinds = {self._own: 1}
         self._known: dict[str, tuple[Entry, bytes]] = {}
+        self._edition = self._travel.edition
         self._switching = round(10 * (SWITCHING + roadmap.visit_time - roadmap.vehicle.handling_time))
 
     def problem(self, fleet: Mapping[int, Availability], demands: Demands) -> Problem | None:
         """None if no robot has anything to plan for."""
+        self._travel.make_room()
+        if self._edition != self._travel.edition:
+            self._known, self._edition = {}, self._travel.edition
         rows = sorted(self._robot(robot, free) for robot, free in fleet.items())
         robots = _records(np.array(rows, np.int64), ROBOT)
         orders, facts = self._orders(demands, int(np.bitwise_or.reduce(robots["kind"])))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from agv_core.compiled import kernel
 from agv_core.geometry import Floats, Ints
 from agv_core.site import StationKind
+from agv_swarm.allocation.district import EVERYWHERE, Area
 from agv_swarm.allocation.travel import LONGEST, travel_on
 from agv_swarm.roadmap import Roadmap
 
@@ -23,27 +24,30 @@ class Demand:
         self._travel = travel_on(roadmap)
         stations = [name for name, station in roadmap.site.stations.items() if station.kind is StationKind.LOAD]
         sample = stations[:: len(stations) // KEPT_STATIONS + 1]
-        # By each station's row of travel times. Until orders say otherwise, they may appear anywhere.
-        self._trails = {self._travel.row(roadmap.stations[name]): 1.0 for name in sample}
+        self._stops = roadmap.stops
+        self._trails = {roadmap.stations[name]: 1.0 for name in sample}  # until orders say otherwise, anywhere
         self._deposit = 1.0  # it grows instead of every trail fading
         self._has_seen_orders = False
 
     def note(self, pickup: int) -> None:
-        row, self._has_seen_orders = self._travel.row(pickup), True
+        self._has_seen_orders = True
         self._deposit /= 1 - EVAPORATION
-        self._trails[row] = self._trails.get(row, 0.0) + self._deposit
+        self._trails[pickup] = self._trails.get(pickup, 0.0) + self._deposit
         if len(self._trails) > MOST_STATIONS or self._deposit > 1e9:
             strongest = heapq.nlargest(KEPT_STATIONS, self._trails.items(), key=lambda trail: trail[1])
-            self._trails, self._deposit = {row: trail / self._deposit for row, trail in strongest}, 1.0
+            self._trails, self._deposit = {stop: trail / self._deposit for stop, trail in strongest}, 1.0
 
-    def waits(self, spots: Ints, others: Iterable[tuple[int, int]]) -> Floats:
-        """How long the next order can expect to wait for a robot, in tenths of a second, with us at each spot.
+    def waits(self, spots: Ints, others: Iterable[tuple[int, int]], area: Area = EVERYWHERE) -> Floats:
+        """How long the area's next order can expect to wait for a robot, in tenths of a second, with us at each spot.
 
         `others` says at which stop, and after what delay, each of the other robots will be free.
         """
-        if not self._has_seen_orders:
+        near = self._trails
+        if area is not EVERYWHERE:
+            near = {stop: trail for stop, trail in near.items() if area.contains(self._stops[stop])}
+        if not (self._has_seen_orders and near):
             return np.zeros(len(spots))
-        rows, trails = np.fromiter(self._trails, np.int64), np.fromiter(self._trails.values(), float)
+        rows, trails = np.fromiter(map(self._travel.row, near), np.int64), np.fromiter(near.values(), float)
         free = np.array(list(others), np.int64).reshape(-1, 2)
         return _waits(self._travel.table, rows, trails / trails.sum(), spots, free)
 

@@ -8,6 +8,7 @@ import numpy as np
 from agv_core.geometry import Ints
 from agv_core.site import StationKind
 from agv_swarm.allocation.demand import Demand
+from agv_swarm.allocation.district import EVERYWHERE, Area
 from agv_swarm.allocation.travel import travel_on
 from agv_swarm.fleet import Status
 from agv_swarm.roadmap import Roadmap
@@ -28,13 +29,23 @@ class Parking:
         self._roadmap = roadmap
         self._others = others
         self._spots = resting_spots(roadmap)
+        self._index = {spot: index for index, spot in enumerate(self._spots.tolist())}
+        self._everywhere = frozenset(self._index)
         self._points = np.array([roadmap.stops[spot] for spot in self._spots]).reshape(-1, 2)
 
     def choose(
-        self, frontier: int, present: int | None, fleet: Mapping[int, Status], unfit: Collection[int] = ()
+        self,
+        frontier: int,
+        present: int | None,
+        fleet: Mapping[int, Status],
+        unfit: Collection[int] = (),
+        area: Area = EVERYWHERE,
     ) -> int | None:
         """The best spot that is free. It keeps the one that it has unless another is clearly better."""
-        is_free = ~np.isin(self._spots, [*self._taken(frontier, present, fleet), *unfit])
+        is_free = np.ones(len(self._spots), bool)
+        is_free[
+            [self._index[spot] for spot in (*self._taken(frontier, present, fleet), *unfit) if spot in self._index]
+        ] = False
         spots = self._spots[is_free]
         # Tenths of a second as the crow flies, which no route beats.
         distances = np.hypot(*(self._points[is_free] - self._roadmap.stops[frontier]).T)
@@ -43,7 +54,7 @@ class Parking:
         spots, drives = spots[nearest], drives[nearest]
         others = self._next_free(fleet)
         # Each robot answers for only its share of the orders, and that is what a drive has to pay off in.
-        waits = self.demand.waits(spots, others) * (1 + sum(delay == 0 for _, delay in others))
+        waits = self.demand.waits(spots, others, area) * (1 + sum(delay == 0 for _, delay in others))
         waits[spots == present] -= RESTLESSNESS * (waits.max(initial=0.0) - waits[spots == present])
         shortlist = np.argsort(waits + DRIVING * drives, kind="stable")[:SHORTLIST].tolist()
         shortlist += np.flatnonzero(spots == present).tolist()
@@ -60,14 +71,17 @@ class Parking:
 
     def _taken(self, frontier: int, present: int | None, fleet: Mapping[int, Status]) -> Collection[int]:
         wanted: set[int] = set()
+        for robot, status in fleet.items():
+            spot, other = status.parking, self._others.present.get(robot)
+            intent = other.intent if other else status.intent
+            if spot is None or intent is None or robot == self._robot:
+                continue
+            if spot != present or not self._is_nearer(frontier, robot, intent.frontier, spot):
+                wanted.add(spot)
         in_the_way: set[int] = set()
         for robot, other in self._others.present.items():
-            spot = fleet[robot].parking if robot in fleet else None
-            if spot is not None:
-                if spot == present and self._is_nearer(frontier, robot, other.intent.frontier, spot):
-                    continue
-                wanted.add(spot)
-            in_the_way |= other.path.swept
+            if present is None or present in wanted or robot not in fleet or fleet[robot].parking != present:
+                in_the_way |= self._everywhere & other.path.swept
         for other in self._others.silent.values():
             in_the_way |= other.path.blocked
         if any(status.charge is not None for status in fleet.values()):

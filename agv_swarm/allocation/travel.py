@@ -6,8 +6,10 @@ import numpy as np
 
 from agv_core.site import StationKind
 from agv_swarm.roadmap import Roadmap
+from agv_swarm.roadmap.search import times_to
 
 LONGEST = 10**7  # tenths of a second
+MOST_TIMES = 100_000_000  # in the table, give or take one round's
 
 
 class Travel:
@@ -15,6 +17,7 @@ class Travel:
 
     def __init__(self, roadmap: Roadmap) -> None:
         self.table = np.empty((16, len(roadmap.stops)), np.int32)  # [row of a goal, stop]
+        self.edition = 0
         self.longest: dict[int, int] = {}  # from any station to each goal
         stations = roadmap.site.stations.items()
         self.chargers = sorted({roadmap.stations[name] for name, s in stations if s.kind is StationKind.CHARGER})
@@ -22,13 +25,18 @@ class Travel:
         self._stations = np.array(list(roadmap.stations.values()))
         self._rows: dict[int, int] = {}
 
+    def make_room(self) -> None:
+        """Start a table that is full afresh. Rows from an earlier `edition` then mean nothing."""
+        if len(self._rows) * self.table.shape[1] > MOST_TIMES:
+            self._rows, self.edition = {}, self.edition + 1
+
     def row(self, goal: int) -> int:
         """This may replace `table` with a larger one."""
         if goal not in self._rows:
             row = self._rows[goal] = len(self._rows)
             if row == len(self.table):
-                self.table = np.concatenate([self.table, np.empty_like(self.table)])
-            self.table[row] = np.rint(np.minimum(10 * self._roadmap.times_to(goal), LONGEST))
+                self.table = np.concatenate([self.table, np.empty_like(self.table[: row // 2])])
+            self.table[row] = np.rint(np.minimum(10 * times_to(self._roadmap.network, goal), LONGEST))
             self.longest[goal] = int(self.table[row, self._stations].max())
         return self._rows[goal]
 

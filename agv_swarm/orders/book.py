@@ -115,7 +115,7 @@ class OrderBook:
         if self._started_at == math.inf:
             self._started_at, self._review_at = now, now + REVIEW_PERIOD
         if now >= self._review_at:
-            self._review_at = now + REVIEW_PERIOD
+            self._review_at, self._witnesses = now + REVIEW_PERIOD, +self._witnesses
             gone = self._silent_witnesses(now, REPLACE_WITNESS_AFTER)
             for entry in list(self.unfinished.values()):
                 if entry.robot is not None or len(entry.witnesses) < WITNESSES or not gone.isdisjoint(entry.witnesses):
@@ -145,7 +145,10 @@ class OrderBook:
         return {peer for peer in self._witnesses if self._silence(now, peer) >= seconds}
 
     def _silence(self, now: float, peer: int) -> float:
-        return 0.0 if peer == self._mesh.identity.id else now - self._mesh.heard_at.get(peer, self._started_at)
+        """Beyond what the size of the fleet explains."""
+        if peer == self._mesh.identity.id:
+            return 0.0
+        return now - self._mesh.heard_at.get(peer, self._started_at) - self._mesh.census.slack
 
     def _propose(self, entry: Entry, decision: Decision) -> None:
         if entry.stage is Stage.OPEN:
@@ -178,7 +181,7 @@ class OrderBook:
 
     def _index(self, entry: Entry, replaced: Entry | None) -> None:
         if replaced and replaced.stage is Stage.OPEN:
-            self._witnesses -= Counter(replaced.witnesses)
+            self._witnesses.subtract(replaced.witnesses)
         if replaced and replaced.stage.has_ended:
             self.ended[replaced.stage] -= 1
         if entry.stage is Stage.OPEN:

@@ -1,6 +1,5 @@
 """Moves that some robot could not get through. The fleet goes round them for a while, and then tries them again."""
 
-from collections import deque
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
@@ -11,7 +10,6 @@ from agv_swarm.roadmap import Roadmap
 from agv_swarm.topics import Topic
 
 CLOSED_FOR = 120.0  # s
-TELLINGS = 4  # of each report, a tick apart, since the mesh may lose any
 
 
 class Report(NamedTuple):
@@ -26,7 +24,6 @@ class Closures:
         self.wrong_ways = np.empty(0, np.int64)  # the moves against one-way lanes that are allowed meanwhile
         self._roadmap = roadmap
         self._mesh = mesh
-        self._untold: deque[Report] = deque()
         mesh.subscribe(Topic.CLOSURE, Report, self._hear)
 
     def found_blocked(self, now: float, moves: Iterable[int]) -> None:
@@ -37,13 +34,11 @@ class Closures:
             self._tell(now, Report(self._roadmap.digest, reopened, are_closed=False))
 
     def step(self, now: float) -> None:
-        if self._untold:
-            self._mesh.flood(Topic.CLOSURE, self._untold.popleft())
         if expired := [move for move, until in self.closed.items() if until <= now]:
             self._revise({}, reopened=expired)
 
     def _tell(self, now: float, report: Report) -> None:
-        self._untold.extend([report] * TELLINGS)
+        self._mesh.flood(Topic.CLOSURE, report, insist=True)
         self._hear(now, self._mesh.identity.id, report)
 
     def _hear(self, now: float, origin: int, report: Report) -> None:

@@ -12,7 +12,7 @@ from agv_swarm.traffic.path import Path, path_of
 SILENT_AFTER = 4.0  # s
 
 
-@dataclass
+@dataclass(slots=True)
 class Other:
     id: int
     intent: Intent
@@ -31,6 +31,7 @@ class Others:
         self.latest_age = 0
         self.stranger_at = -math.inf  # when a robot with another roadmap was last in earshot
         self._roadmap = roadmap
+        self._all_heard_until = -math.inf
 
     def hear(self, now: float, robot: int, number: int, intent: Intent, by_beacon: bool) -> None:
         if intent.roadmap != self._roadmap.digest:
@@ -49,9 +50,20 @@ class Others:
         if intent.roadmap == self._roadmap.digest and robot not in self.present:
             self._fall_silent(self._revise(now, robot, intent, None))
 
-    def notice_silence(self, now: float) -> None:
-        for robot in [robot for robot, other in self.present.items() if now - other.heard_at > SILENT_AFTER]:
-            self._fall_silent(self.present.pop(robot))
+    def forget(self, robot: int) -> None:
+        """It is running, out of earshot, in a fleet so large that it tells us too seldom where it is."""
+        self.present.pop(robot, None)
+        self.silent.pop(robot, None)
+
+    def notice_silence(self, now: float) -> list[Other]:
+        """Returns those that have just fallen silent."""
+        if now <= self._all_heard_until:
+            return []
+        fallen = [other for other in self.present.values() if now - other.heard_at > SILENT_AFTER]
+        for other in fallen:
+            self._fall_silent(self.present.pop(other.id))
+        self._all_heard_until = min((other.heard_at for other in self.present.values()), default=now) + SILENT_AFTER
+        return fallen
 
     def is_in_doubt(self, move: int) -> bool:
         """Whether a silent robot may be in its way."""

@@ -51,7 +51,7 @@ class Pilot:
         router = Router(roadmap, self.others, self.track, self.closures)
         self._trip = Trip(mesh.identity.id, roadmap, self.others, self.track, router)
         self._claims = Claims(roadmap, self.others, mesh.neighbours, self._look_ahead)
-        self._roll_call = RollCall(mesh, self.others)
+        self.roll_call = RollCall(mesh, self.others)
         self._callers: set[int] = set()
         mesh.on_beacon = self._hear_beacon
 
@@ -60,8 +60,8 @@ class Pilot:
         return bool(self.track.course.waypoints) and self.track.frontier == stop and not self._trip.errand
 
     def step(self, now: float, drive: DriveStatus, goal: Goal | None, is_handling: bool) -> Course:
-        self.others.notice_silence(now)
-        if not self._roll_call.is_over(now):
+        self.roll_call.notice_silence(now)
+        if not self.roll_call.is_over(now):
             return self.track.course
         self.others.we_see = drive.sees
         self.closures.step(now)

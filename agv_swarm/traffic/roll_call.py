@@ -1,4 +1,8 @@
-"""A robot that has just started cannot hear those that are switched off, so it asks the others where they stand."""
+"""Where the robots that are switched off stand, for those who could not hear them fall silent.
+
+A robot that has just started asks its neighbours. In a large fleet, the last robot to have heard one tells all the
+rest, and one that is in fact running says so at once, as in SWIM (Das, Gupta and Motivala, 2002).
+"""
 
 import math
 from typing import NamedTuple
@@ -6,11 +10,12 @@ from typing import NamedTuple
 from agv_comms.mesh import Mesh
 from agv_swarm.topics import Topic
 from agv_swarm.traffic.intent import Intent
-from agv_swarm.traffic.others import Others
+from agv_swarm.traffic.others import SILENT_AFTER, Others
 
 LASTS = 1.5  # s, which is also time to hear the robots that are running
 CALL_PERIOD = 0.25  # s
 QUIET_FOR = 1.0  # s after which a robot may have been switched off
+REPORT_PERIOD = 1.0  # s at least, since a split mesh silences many at once
 
 
 class LastHeard(NamedTuple):
@@ -23,7 +28,9 @@ class RollCall:
         self._mesh = mesh
         self._others = others
         self._ends_at = math.inf
-        self._call_at = self._answered_at = -math.inf
+        self._call_at = self._answered_at = self._report_at = -math.inf
+        self._unreported: dict[int, None] = {}
+        self._is_rumoured_silent = False
         mesh.subscribe(Topic.ROLL_CALL, bool, self._hear_call)
         mesh.subscribe(Topic.LAST_HEARD, LastHeard, self._hear_answer)
 
@@ -34,6 +41,24 @@ class RollCall:
             self._call_at = now + CALL_PERIOD
         return now >= self._ends_at
 
+    def notice_silence(self, now: float) -> None:
+        others, mesh = self._others, self._mesh
+        for other in others.notice_silence(now):
+            if mesh.census.is_large and mesh.neighbours.is_vouched_for(other.id, since=other.heard_at):
+                others.forget(other.id)
+            elif mesh.census.is_large:
+                self._unreported[other.id] = None
+        if self._unreported and now >= self._report_at:
+            robot, _ = self._unreported.popitem()
+            if robot in others.silent:
+                mesh.flood(Topic.LAST_HEARD, LastHeard(robot, others.silent[robot].intent), insist=True)
+                self._report_at = now + REPORT_PERIOD
+
+    def take_rumour(self) -> bool:
+        """Whether this robot has been reported silent, since the last call."""
+        is_rumoured, self._is_rumoured_silent = self._is_rumoured_silent, False
+        return is_rumoured
+
     def _hear_call(self, now: float, caller: int, _: bool) -> None:
         if now - self._answered_at >= CALL_PERIOD / 2:
             self._answered_at = now
@@ -42,5 +67,11 @@ class RollCall:
                     self._mesh.send(Topic.LAST_HEARD, LastHeard(other.id, other.intent))
 
     def _hear_answer(self, now: float, sender: int, answer: LastHeard) -> None:
-        if now < self._ends_at and answer.robot != self._mesh.identity.id:
+        mesh, robot = self._mesh, answer.robot
+        self._unreported.pop(robot, None)
+        if robot == mesh.identity.id:
+            self._is_rumoured_silent = mesh.census.is_large
+        elif now < self._ends_at or (
+            mesh.census.is_large and now - mesh.heard_at.get(robot, -math.inf) > SILENT_AFTER / 2
+        ):
             self._others.hear_of(now, *answer)

@@ -1,8 +1,12 @@
+from collections import Counter
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agv_comms.census import ANNOUNCEMENTS_A_SECOND
 from agv_comms.frames import Frame, Message, Reason, seal
+from agv_comms.neighbours import all_of, only
 from agv_comms.relay import COVERAGE, choose_relays
 from agv_comms.store import Store
 from agv_comms.wire import pack
@@ -98,7 +102,37 @@ def test_nonsense_behind_a_valid_key_changes_no_order_and_raises_nothing(message
 
 
 def test_a_few_relays_cover_everyone_two_hops_away_several_times_over():
-    reach = {neighbour: {100, 101} for neighbour in range(10)} | {10: {102}}
+    reach = {neighbour: all_of((100, 101)) for neighbour in range(10)} | {10: only(102)}
     relays = choose_relays(reach)
     assert len(relays) == COVERAGE + 1
     assert 10 in relays
+
+
+def test_a_flood_that_is_insisted_on_gets_through_loss_and_arrives_once():
+    network = Network("abcdef", loss=0.2)
+    heard = listen(network)
+    network.run(2)
+    for number in range(50):
+        network["a"].mesh.flood(GREETING, str(number), insist=True)
+        network.run(0.5)
+    assert all(48 <= len(inbox) == len(set(inbox)) for name, inbox in heard.items() if name != "a")
+
+
+def test_a_large_fleet_shares_one_rate_of_announcements_and_still_knows_everyone():
+    names = [f"peer_{number}" for number in range(60)]
+    network = Network(names)
+    network.split(*(names[first : first + 8] for first in range(0, 56, 4)))
+    heard = listen(network)
+
+    def announce():
+        if round(10 * network.now) % 10 == 0:
+            for name, peer in network.peers.items():
+                peer.mesh.announce(network.now, GREETING, name)
+
+    network.run(8, announce)
+    heard["peer_0"].clear()
+    network.run(12, announce)
+    counts = Counter(heard["peer_0"])
+    assert counts["peer_1"] == 12
+    assert set(counts) == set(names[1:])
+    assert sum(counts[name] for name in names[8:]) <= 12 * ANNOUNCEMENTS_A_SECOND

@@ -135,3 +135,16 @@ def test_rivals_are_never_told_different_outcomes_whatever_fails(seed):
     network.run(40, contend)
     assert len(outcomes) == 1
     assert len(set(network.entries(ORDER).values())) == 1
+
+
+def test_a_bid_for_an_order_that_has_just_been_decided_is_not_repeated_for_ever():
+    network = Network("abc")
+    assert network.accept("a", ORDER)
+    stale = network["b"].orders.entries[ORDER.id]
+    bid(network, "a")
+    network.run(3)
+    network["b"].orders.bid(stale)
+    network.run(30)
+    network.sent.clear()
+    network.run(5)
+    assert not [frame for _, frame in network.sent if stale.question.encode() in frame]

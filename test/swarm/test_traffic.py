@@ -7,7 +7,7 @@ from itertools import groupby
 import pytest
 
 from agv_comms.frames import MAX_BODY_BYTES
-from agv_comms.neighbours import MAX_ECHOES, MAX_RELAYS, Beacon
+from agv_comms.neighbours import MAX_ECHOES, MAX_RELAYS, Beacon, Roll
 from agv_comms.wire import pack
 from agv_core.order import MAX_NAME_BYTES, Order
 from agv_sim.scenario import Fault, RadioModel, Sensing
@@ -188,5 +188,5 @@ def test_the_largest_beacon_fits_a_frame():
         1000,
     )
     heard, echoes, relays = (peer,) * MAX_ECHOES, (number,) * MAX_ECHOES, (0xFFFF,) * MAX_RELAYS
-    beacon = Beacon("n" * MAX_NAME_BYTES, number, heard, echoes, relays, pack(intent))
+    beacon = Beacon(number, heard, echoes, Roll("n" * MAX_NAME_BYTES, relays), pack(intent))
     assert len(pack(beacon)) <= MAX_BODY_BYTES

@@ -1,0 +1,67 @@
+"""Fleets too large for each robot to follow all the rest. Here the bounds are lowered, so that seven are too many."""
+
+from dataclasses import replace
+
+import pytest
+
+from agv_comms import census
+from agv_core.order import Order
+from agv_core.vehicle import Vehicle
+from agv_sim.scenario import Fault, RadioModel, Release, Sensing
+from agv_sim.simulation import Simulation
+from agv_sim.warehouse import generate_site, generate_warehouse
+from agv_swarm.allocation import district, travel
+
+SITE = generate_site(aisles=12, bays=1)
+STARTS = {f"agv_{number}": f"park_{3 * number}" for number in range(1, 8)}
+RELAYS = {f"relay_{x}": (float(x), 3.0) for x in range(0, 41, 5)}
+
+
+@pytest.fixture(autouse=True)
+def lowered_bounds(monkeypatch):
+    monkeypatch.setattr(census, "ANNOUNCEMENTS_A_SECOND", 2)
+    monkeypatch.setattr(district, "MOST_ROBOTS", 3)
+
+
+def simulate(order_count, **changes):
+    scenario = generate_warehouse(7, order_count, sensing=Sensing.IDEAL, site=SITE)
+    radio = RadioModel(range=14.0, loss=0.1, delay=0.02)
+    return Simulation(replace(scenario, robots=STARTS, relays=RELAYS, radio=radio, **changes), seed=1)
+
+
+def peer(simulation, name):
+    return simulation.machines[name].peer
+
+
+def run_until(simulation, time):
+    while simulation.now < time:
+        simulation.step()
+
+
+def test_every_order_is_served_and_no_robot_that_only_left_earshot_is_taken_for_switched_off(monkeypatch):
+    monkeypatch.setattr(travel, "MOST_TIMES", 5000)
+    simulation = simulate(12)
+    report = simulation.run()
+    assert (report.delivered, report.troubles) == (12, {})
+    assert report.closest_approach > 0
+    assert travel.travel_on(simulation.roadmap).edition > 0
+    run_until(simulation, simulation.now + 10)
+    assert all(peer(simulation, name).mesh.census.is_large for name in STARTS)
+    assert not any(peer(simulation, name).pilot.others.silent for name in STARTS)
+
+
+def test_an_order_that_only_a_far_robot_suits_comes_into_its_view():
+    order = Order("o", "rack_1_1", "dock_1", needs=("fork",))
+    simulation = simulate(0, orders=(Release(20.0, order),), vehicles={"agv_7": Vehicle(capabilities=("fork",))})
+    assert simulation.run().delivered == 1
+
+
+def test_a_robot_out_of_earshot_learns_where_one_was_switched_off_and_that_it_is_back():
+    simulation = simulate(0, faults=(Fault(20.0, 15.0, power_off=("agv_1",)),))
+    run_until(simulation, 19)
+    robot, far = peer(simulation, "agv_1").identity.id, peer(simulation, "agv_7").pilot.others
+    assert robot not in far.present.keys() | far.silent.keys()
+    run_until(simulation, 30)
+    assert far.silent[robot].intent.holds == (simulation.roadmap.stations[STARTS["agv_1"]],)
+    run_until(simulation, 45)
+    assert not far.silent
