@@ -2,6 +2,20 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Size(NamedTuple):
+    length: float  # m
+    width: float  # m
+
+    @property
+    def radius(self) -> float:
+        """Of the circle that it sweeps when it turns on the spot."""
+        return math.hypot(self.length, self.width) / 2
+
+    def holds(self, other: "Size") -> bool:
+        return other.length <= self.length and other.width <= self.width
 
 
 @dataclass(frozen=True)
@@ -33,6 +47,9 @@ class Vehicle:
     battery: Battery | None = None  # none: it never needs charging
 
     @property
+    def size(self) -> Size:
+        return Size(self.length, self.width)
+
+    @property
     def radius(self) -> float:
-        """Of the circle that it sweeps when it turns on the spot."""
-        return math.hypot(self.length, self.width) / 2
+        return self.size.radius
