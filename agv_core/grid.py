@@ -36,6 +36,12 @@ class OccupancyGrid:
         local = self.origin.inverse().transform(points)
         return np.asarray(((local >= 0) & (local <= self.size)).all(axis=1))
 
+    def at(self, points: Floats) -> NDArray[np.int8]:
+        """The cell under each point. Off the map, it is unknown."""
+        columns, rows = (self.origin.inverse().transform(points) / self.resolution).astype(int).T
+        height, width = self.cells.shape
+        return np.where(self.covers(points), self.cells[rows.clip(0, height - 1), columns.clip(0, width - 1)], UNKNOWN)
+
     def clearance(self, points: Floats) -> Floats:
         """The distance from each point to the centre of the nearest occupied cell."""
         return self._wall_tree.query(points)[0]

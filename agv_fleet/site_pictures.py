@@ -47,7 +47,14 @@ def site_figure(site: Site) -> tuple[Figure, Axes]:
     axes = figure.add_subplot(xlabel="m")
     paint(axes, site.grid, np.asarray(map_image(site.grid))[::-1], cmap="gray", vmin=-60, vmax=254)
     if site.keepout:
-        paint(axes, site.keepout, np.where(site.keepout.cells == OCCUPIED, 0.4, np.nan), cmap="Reds", clim=(0, 1))
+        paint(
+            axes,
+            site.keepout,
+            np.where(site.keepout.cells == OCCUPIED, 0.4, np.nan),
+            cmap="Reds",
+            clim=(0, 1),
+            alpha=0.6,
+        )
         axes.fill([], [], KEEPOUT, label="keepout")
     thinning = min(1.0, 25 / math.sqrt(len(site.lanes) + 1))  # so that a large site stays legible
     _draw_lanes(axes, site, thinning, arrow=thinning * (high - low).max() / 110)
@@ -71,10 +78,11 @@ def _draw_lanes(axes: Axes, site: Site, thinning: float, arrow: float) -> None:
     def ends(lanes: Sequence[Lane]) -> np.ndarray:
         return np.array([(site.nodes[lane.start], site.nodes[lane.end]) for lane in lanes]).reshape(-1, 2, 2)
 
+    top_speed = max((lane.max_speed for lane in site.lanes), default=0.0)
     one_way = [lane for lane in site.lanes if lane.one_way]
     for label, lanes, colour, width in (
         ("zone", [lane for lane in site.lanes if lane.zone], ZONE, 8.0),
-        ("speed limit", [lane for lane in site.lanes if lane.max_speed < math.inf], SLOW, 4.0),
+        ("slower", [lane for lane in site.lanes if lane.max_speed < top_speed], SLOW, 4.0),
         ("two-way", [lane for lane in site.lanes if not lane.one_way], TWO_WAY, 1.4),
         ("one-way", one_way, ONE_WAY, 1.4),
     ):

@@ -67,6 +67,10 @@ class Value:
     def is_blank(self) -> bool:
         return self.node.tag == "tag:yaml.org,2002:null"
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.node.value.strip() if self.is_single else self.node.value)
+
     def text(self) -> str:
         if not self.is_single or not self.node.value.strip():
             raise self.error("expected a single value")
@@ -134,6 +138,10 @@ class Value:
         """A mapping whose keys are the user's own names."""
         return {key.name(): value for key, value in self._pairs(most)}
 
+    def members(self) -> Members:
+        """A mapping of another tool's, which may have keys that mean nothing here. Blank ones count as absent."""
+        return Members(self, {key.text(): value for key, value in self._pairs(most=1000) if not value.is_blank})
+
     def fields(self, required: Collection[str], optional: Collection[str] = ()) -> dict[str, Value]:
         """A mapping whose keys are the format's. An optional key that is left blank counts as absent."""
         known = [*required, *optional]
@@ -160,3 +168,20 @@ class Value:
     def _check_size(self, most: int) -> None:
         if len(self.node.value) > most:
             raise self.error(f"has {len(self.node.value)} entries, and the limit is {most}")
+
+
+class Members(dict[str, Value]):
+    def __init__(self, whole: Value, values: dict[str, Value]) -> None:
+        super().__init__(values)
+        self._whole = whole
+
+    def __missing__(self, key: str) -> Value:
+        raise self._whole.error(f"missing key {key!r}")
+
+    def listed(self, key: str, most: int) -> list[Value]:
+        """The items of a list that may be absent."""
+        return self[key].items(most) if key in self else []
+
+    def within(self, key: str) -> Members:
+        """The members of a mapping that may be absent."""
+        return self[key].members() if key in self else Members(self._whole, {})

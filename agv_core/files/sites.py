@@ -17,20 +17,25 @@ MAX_STATIONS = 20_000
 MAX_NEEDS = 8
 SHORTEST_LANE = 0.01  # m
 LONGEST_LANE = 5000.0  # m
+SPEED_LIMITS = 0.05, 100.0  # m/s
 
 
-def read_site(file: Path) -> Site:
+def read_site(file: Path, as_draft: bool = False) -> Site:
+    """A draft may lack stations, or ways out of them. It can be checked and exported, but not run."""
     fields = read_document(file).fields(("map", "nodes", "lanes", "stations"), ("format", "keepout"))
     if "format" in fields:
         fields["format"].check_format(FORMAT)
     nodes = {name: value.point() for name, value in fields["nodes"].entries(MAX_NODES).items()}
     lanes = tuple(_lane(value, nodes) for value in fields["lanes"].items(MAX_LANES))
-    with_a_way_out = {lane.start for lane in lanes} | {lane.end for lane in lanes if not lane.one_way}
-    stations = {
-        name: _station(value, nodes, with_a_way_out) for name, value in fields["stations"].entries(MAX_STATIONS).items()
-    }
-    if not stations:
-        raise fields["stations"].error("a site needs a station")
+    entries = fields["stations"].entries(MAX_STATIONS)
+    stations = {name: _station(value, nodes) for name, value in entries.items()}
+    if not as_draft:
+        if not stations:
+            raise fields["stations"].error("a site needs a station")
+        with_a_way_out = {lane.start for lane in lanes} | {lane.end for lane in lanes if not lane.one_way}
+        for name, station in stations.items():
+            if station.node not in with_a_way_out:
+                raise entries[name].error(f"no lane leaves node {station.node!r}")
     keepout = read_map(fields["keepout"].path()) if "keepout" in fields else None
     return Site(read_map(fields["map"].path()), nodes, lanes, stations, file, keepout)
 
@@ -49,7 +54,7 @@ def write_site(site: Site, file: Path) -> None:
         "lanes": [_describe_lane(lane) for lane in site.lanes],
         "stations": {name: _describe_station(station) for name, station in site.stations.items()},
     }
-    text = yaml.safe_dump(description, sort_keys=False, default_flow_style=None, allow_unicode=True)
+    text = yaml.dump(description, Dumper=yaml.CSafeDumper, sort_keys=False, default_flow_style=None, allow_unicode=True)
     file.write_text(text, encoding="utf-8")
 
 
@@ -62,7 +67,7 @@ def _lane(value: Value, nodes: dict[str, Point]) -> Lane:
         start,
         end,
         one_way="one_way" in fields and fields["one_way"].flag(),
-        max_speed=fields["max_speed"].number(0.05, 100) if "max_speed" in fields else math.inf,
+        max_speed=fields["max_speed"].number(*SPEED_LIMITS) if "max_speed" in fields else math.inf,
         zone=fields["zone"].name() if "zone" in fields else None,
         needs=tuple(need.name() for need in fields["needs"].items(MAX_NEEDS)) if "needs" in fields else (),
     )
@@ -78,11 +83,9 @@ def _describe_station(station: Station) -> dict[str, object]:
     return {"node": station.node} | kind | ({} if station.heading is None else {"heading": round(station.heading, 4)})
 
 
-def _station(value: Value, nodes: dict[str, Point], with_a_way_out: set[str]) -> Station:
+def _station(value: Value, nodes: dict[str, Point]) -> Station:
     fields = value.fields(("node",), ("kind", "heading"))
     node = fields["node"].one_of(nodes, "node")
-    if node not in with_a_way_out:
-        raise value.error(f"no lane leaves node {node!r}")
     kind = fields["kind"].keyword([kind.value for kind in StationKind], "kind") if "kind" in fields else "load"
     heading = fields["heading"].number(-math.tau, math.tau) if "heading" in fields else None
     return Station(node, StationKind(kind), heading)

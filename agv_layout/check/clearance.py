@@ -27,12 +27,12 @@ class Obstacle(NamedTuple):
 
 def clearance_findings(graph: nx.DiGraph, site: Site, vehicle: Vehicle) -> Iterator[Finding]:
     names = node_names(site)
-    if outside := [point for point, inside in zip(graph, site.grid.covers(np.array(graph)), strict=True) if not inside]:
-        for point in outside:
-            fix = "Move it, or correct the map's origin"
-            yield Finding(Severity.ERROR, f"node {names[point]}", "it lies outside the map", fix, point)
+    misplaced = list(_misplaced_nodes(list(graph), site))
+    yield from (Finding(Severity.ERROR, f"node {names[point]}", *problem, point) for point, problem in misplaced)
+    graph = graph.subgraph(set(graph).difference(point for point, _ in misplaced)).copy() if misplaced else graph
+    if not graph.edges:
         return
-    pieces = [Piece(point, point) for point in graph if not is_straight(graph, point)]
+    pieces = [Piece(point, point) for point in graph if graph.degree(point) and not is_straight(graph, point)]
     pieces += [Piece(start, end, bearing(start, end)) for start, end in nx.Graph(graph.edges).edges]
     bodies, reported = outlines(pieces, vehicle), set[int]()
     found = [(obstacle, _nearest(bodies, obstacle)) for obstacle in _obstacles(site)]
@@ -42,6 +42,20 @@ def clearance_findings(graph: nx.DiGraph, site: Site, vehicle: Vehicle) -> Itera
                 if (gap == 0) == (severity is Severity.ERROR) and number not in reported:
                     reported.add(number)
                     yield _finding(severity, pieces[number], names, obstacle, gap, point)
+
+
+def _misplaced_nodes(points: list[Point], site: Site) -> Iterator[tuple[Point, tuple[str, str]]]:
+    """Each with a cause and a fix. That their lanes do not fit either would say nothing more."""
+    array = np.array(points)
+    is_outside = ~site.grid.covers(array)
+    is_kept_out = site.keepout.at(array) == OCCUPIED if site.keepout else np.zeros_like(is_outside)
+    for point, outside, cell, kept_out in zip(points, is_outside, site.grid.at(array), is_kept_out, strict=True):
+        if outside:
+            yield point, ("it lies outside the map", "Move it, or correct the map's origin")
+        elif cell == OCCUPIED:
+            yield point, ("it lies in a wall", "Move it onto free floor")
+        elif kept_out:
+            yield point, ("it lies in the keepout", "Move it out, or change the mask")
 
 
 def _finding(

@@ -36,6 +36,8 @@ def check_site(site: Site, vehicle: Vehicle, robots: int | None = None) -> Verdi
     graph = _lanes(site, vehicle)
     served = main_part(graph, site)
     findings = [*unreachable_stations(graph, site, served), *unused_lanes(graph, site, served)]
+    if not site.stations:
+        findings.append(Finding(Severity.ERROR, "site", "it has no stations", "Add some under `stations`"))
     if not _has_error(findings) and not all(_may_drive(vehicle, lane.needs) for lane in site.lanes):
         site, barred = _open_to(site, vehicle)
         verdict = check_site(site, vehicle, robots) if site.stations else Verdict(())
