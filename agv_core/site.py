@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from agv_core.geometry import Point, Pose, bearing
 from agv_core.grid import OccupancyGrid
+from agv_core.vehicle import Size
 
 
 class Lane(NamedTuple):
@@ -39,6 +40,7 @@ class Site:
     stations: dict[str, Station]
     file: Path | None = None  # where it was read from, for messages
     keepout: OccupancyGrid | None = None  # no lane may cross its occupied cells
+    largest_vehicle: Size | None = None  # where vehicles differ in size: the greatest length and the greatest width
 
     def point_of(self, station: str) -> Point:
         return self.nodes[self.stations[station].node]

@@ -7,6 +7,7 @@ import yaml
 
 from agv_core.files.document import Value, read_document
 from agv_core.files.maps import read_map, write_map
+from agv_core.files.vehicles import parse_size
 from agv_core.geometry import Point
 from agv_core.site import Lane, Site, Station, StationKind
 
@@ -22,7 +23,7 @@ SPEED_LIMITS = 0.05, 100.0  # m/s
 
 def read_site(file: Path, as_draft: bool = False) -> Site:
     """A draft may lack stations, or ways out of them. It can be checked and exported, but not run."""
-    fields = read_document(file).fields(("map", "nodes", "lanes", "stations"), ("format", "keepout"))
+    fields = read_document(file).fields(("map", "nodes", "lanes", "stations"), ("format", "keepout", "largest_vehicle"))
     if "format" in fields:
         fields["format"].check_format(FORMAT)
     nodes = {name: value.point() for name, value in fields["nodes"].entries(MAX_NODES).items()}
@@ -37,7 +38,8 @@ def read_site(file: Path, as_draft: bool = False) -> Site:
             if station.node not in with_a_way_out:
                 raise entries[name].error(f"no lane leaves node {station.node!r}")
     keepout = read_map(fields["keepout"].path()) if "keepout" in fields else None
-    return Site(read_map(fields["map"].path()), nodes, lanes, stations, file, keepout)
+    largest = parse_size(fields["largest_vehicle"]) if "largest_vehicle" in fields else None
+    return Site(read_map(fields["map"].path()), nodes, lanes, stations, file, keepout, largest)
 
 
 def write_site(site: Site, file: Path) -> None:
@@ -50,6 +52,7 @@ def write_site(site: Site, file: Path) -> None:
     description = {
         "format": FORMAT,
         **maps,
+        **({"largest_vehicle": site.largest_vehicle._asdict()} if site.largest_vehicle else {}),
         "nodes": {name: [round(float(value), 4) for value in point] for name, point in site.nodes.items()},
         "lanes": [_describe_lane(lane) for lane in site.lanes],
         "stations": {name: _describe_station(station) for name, station in site.stations.items()},

@@ -7,7 +7,7 @@ from typing import Any
 from agv_core.errors import InputError
 from agv_core.files.document import Value, read_document
 from agv_core.order import MAX_CAPABILITIES, check_capabilities, split_capabilities
-from agv_core.vehicle import Battery, Vehicle
+from agv_core.vehicle import Battery, Size, Vehicle
 
 LIMITS = {
     "length": (0.05, 10),
@@ -23,7 +23,6 @@ LIMITS = {
 BATTERY_LIMITS = {"capacity": (1, 1e6), "working_power": (1, 1e6), "idle_power": (0, 1e6), "charging_power": (1, 1e6)}
 KEYS = (*LIMITS, "capabilities", "battery")
 OPTIONAL = ("max_turn_accel", "payload", "capabilities", "battery")
-COMMON = ("length", "width", "handling_time")  # to all the vehicles of a fleet
 
 
 def read_vehicle(file: Path) -> Vehicle:
@@ -38,11 +37,11 @@ def parse_vehicle(value: Value) -> Vehicle:
 def parse_variant(value: Value, usual: Vehicle) -> Vehicle:
     """A vehicle that is described by how it differs from the usual one."""
     fields = value.fields((), KEYS)
-    variant = replace(usual, **{key: _parse(key, field) for key, field in fields.items()})
-    for key in COMMON:
-        if getattr(variant, key) != getattr(usual, key):
-            raise fields[key].error(f"all the vehicles of a fleet need the same {key}")
-    return variant
+    return replace(usual, **{key: _parse(key, field) for key, field in fields.items()})
+
+
+def parse_size(value: Value) -> Size:
+    return Size(**{key: _parse(key, field) for key, field in value.fields(Size._fields).items()})
 
 
 def describe_vehicle(vehicle: Vehicle, usual: Vehicle | None = None) -> dict[str, Any]:
