@@ -13,6 +13,8 @@ from agv_nav.raycast import RayCaster
 ON_WALL = 0.1  # m
 THROUGH_WALL = 0.3  # m
 CLUTTER_WEIGHT = 0.25  # of a return that ends short of a wall, against one that has passed through a wall
+SQUARELY_ON_WALL = 0.05  # m
+WITNESS_RATIO = 8  # to one: the returns that only a new pose explains, against those that only the old one does
 LEAD = 0.04  # of agreement, below which a difference is chance
 
 
@@ -36,6 +38,14 @@ class Agreement:
             return 1.0
         scanner = self._origin.compose(pose.compose(Pose(mount.x, mount.y)))
         return _score(len(points), ranges - self._walls.cast(scanner, directions, math.inf))
+
+    def supersedes(self, pose: Pose, other: Pose, points: Floats) -> bool:
+        """Whether a pose explains more than the other, and next to nothing speaks for the other alone.
+
+        A pose that follows a moved rack may explain most of a scan, but it gives up the pillars and the far walls.
+        """
+        ours, theirs = (self._field.clearance(at.transform(points)) < SQUARELY_ON_WALL for at in (pose, other))
+        return bool(np.sum(ours & ~theirs) > WITNESS_RATIO * np.sum(theirs & ~ours))
 
 
 @kernel

@@ -4,8 +4,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import distance_transform_edt
+from scipy.ndimage import distance_transform_edt, map_coordinates
 
+from agv_core.geometry import Floats
 from agv_core.grid import FREE, OCCUPIED, OccupancyGrid
 
 Table = NDArray[np.float32]
@@ -32,6 +33,10 @@ class Field:
         if grid not in _fields:
             _fields[grid] = cls(grid)
         return _fields[grid]
+
+    def clearance(self, points: Floats) -> Floats:
+        """From each point to the nearest wall's face. What lies off the map is taken to be on its edge."""
+        return np.abs(map_coordinates(self.distances, points.T[::-1] / self.resolution - 0.5, order=1, mode="nearest"))
 
     def _likelihood_field(self, blur: float) -> tuple[Costs, float]:
         """The cost of a return in each cell (Thrun et al., Probabilistic Robotics, 6.4), and the cells' size.

@@ -1,7 +1,6 @@
 """The localiser: matching tracks the pose, particles offer rivals to it, and a search takes over when it is lost."""
 
 import math
-from functools import partial
 
 import numpy as np
 
@@ -20,12 +19,16 @@ from agv_nav.mcl.trust import BEYOND_DOUBT, State, Trust
 FEWEST_RETURNS = 10  # a scan with fewer says nothing
 JITTER = np.diag([1e-6, 1e-6, 1e-7])  # keeps a covariance invertible, and a standing robot's estimate alive
 COARSE = np.diag([1.0, 1.0, 0.25]) * TRACKING_BLUR**2  # particles are no sharper than the field that weighs them
+EXACT = np.diag([0.02, 0.02, 0.01]) ** 2  # a start is taken at its word; the particles look for a better one round it
 SAME_MODE = 0.05  # m or rad between the particles' mean and the estimate
 LOST_SPREAD = 0.5  # m of uncertainty at which the pose is no use, however well the scan fits
 
 
 class MonteCarlo:
-    """`start` is checked against the first scans before it is trusted. Without one, the whole map is searched."""
+    """`start` is checked against the first scans before it is trusted. Without one, the whole map is searched.
+
+    A start that is `doubtful`, such as one saved before a power cut, must also hold its own against every other place.
+    """
 
     def __init__(
         self,
@@ -33,6 +36,8 @@ class MonteCarlo:
         start: Pose | None,
         rng: np.random.Generator,
         settings: MonteCarloSettings | None = None,
+        *,
+        doubtful: bool = False,
     ) -> None:
         self._grid, self._rng = grid, rng
         self._settings = settings or MonteCarloSettings()
@@ -40,9 +45,7 @@ class MonteCarlo:
         cos, sin = math.cos(grid.origin.yaw), math.sin(grid.origin.yaw)
         self._to_map = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
         self._odometry: Pose | None = None  # at the latest scan
-        self._trust = Trust(
-            start is not None, self._settings, partial(Search, self._field, self._check, self._settings, rng)
-        )
+        self._trust = Trust(start is not None, doubtful, self._settings, self._new_search)
         self._scatter(grid.origin.relative(start or grid.origin))
 
     @property
@@ -78,10 +81,13 @@ class MonteCarlo:
     def grid(self) -> OccupancyGrid:
         return self._grid
 
+    def _new_search(self) -> Search:
+        return Search(self._field, self._check, self._settings, self._rng)
+
     def _scatter(self, pose: Pose) -> None:
         settings = self._settings
         spread = np.array([settings.start_spread, settings.start_spread, settings.start_yaw_spread])
-        self._pose, self._covariance = pose, np.diag(spread**2)
+        self._pose, self._covariance = pose, EXACT
         self._particles = pose + spread * self._rng.standard_normal((settings.max_particles, 3))
         self._unapplied = Pose()  # the motion that the particles have yet to make
         self._fresh = True
@@ -112,7 +118,11 @@ class MonteCarlo:
         # Slip spoils the fit at a stroke. A rack that has moved spoils it little by little, and must not drag the pose.
         slipped = ours < self._trust.agreement - settings.sudden_drop
         mistaken = ours < settings.found_above and theirs >= BEYOND_DOUBT
-        if mistaken or (slipped and outdoes(theirs, ours, 1.0)):
+        if self._trust.state is State.UNCHECKED:
+            yields = self._check.supersedes(rival, self._pose, points)
+        else:
+            yields = mistaken or (slipped and outdoes(theirs, ours, 1.0))
+        if yields:
             self._pose, self._covariance = rival, covariance
         else:
             self._particles += offset

@@ -9,6 +9,7 @@ from agv_core.geometry import Floats
 from agv_nav.mcl.field import Table
 
 RESIDUAL_SPREAD = 0.05  # m; more than a scanner's noise, because a map's errors are shared by many beams
+FINEST = 0.03  # m of tolerance. With more, a rack that is 0.1 m off would draw the pose half way to itself.
 SETTLED = 5e-4  # m or rad
 WIDEST_GAP = 0.3  # m of surface that one return can stand for
 
@@ -40,7 +41,7 @@ def refine(
     Returns further than `tolerance` from a wall count for little. It shrinks with each step, to the map's accuracy.
     """
     pose, prior_information = prior.copy(), _inverse(covariance)
-    finest = max(RESIDUAL_SPREAD, cell)
+    finest = max(FINEST, cell)
     for _ in range(12):
         information, gradient = _normal_equations(distances, cell, points, pose, max(tolerance, finest))
         covariance = _inverse(information + prior_information)

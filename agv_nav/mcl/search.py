@@ -30,10 +30,10 @@ class Place(NamedTuple):
 
 class Search:
     def __init__(
-        self, field: Field, agreement: Agreement, settings: MonteCarloSettings, rng: np.random.Generator
+        self, field: Field, check: Agreement, settings: MonteCarloSettings, rng: np.random.Generator
     ) -> None:
         self.places: list[Place] = []  # the best first
-        self._field, self._agreement, self._settings, self._rng = field, agreement, settings, rng
+        self._field, self.check, self._settings, self._rng = field, check, settings, rng
         self._untried = DENSITY * len(field.free_cells) * field.resolution**2
 
     @property
@@ -75,7 +75,7 @@ class Search:
             0
         ].tolist()
         pose = Pose(x, y, wrap(yaw))
-        return Place(self._agreement.at(pose, mount, points), pose)
+        return Place(self.check.at(pose, mount, points), pose)
 
 
 def same_place(one: Pose, other: Pose) -> bool:

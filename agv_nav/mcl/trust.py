@@ -6,10 +6,11 @@ from enum import Enum, auto
 
 from agv_core.geometry import Floats, Pose
 from agv_nav.mcl.agreement import outdoes
-from agv_nav.mcl.search import RIVAL_FACTOR, Search, same_place
+from agv_nav.mcl.search import RIVAL_FACTOR, Place, Search, same_place
 from agv_nav.mcl.settings import MonteCarloSettings
 
 BEYOND_DOUBT = 0.98  # agreement
+PLAUSIBLE = 0.5  # agreement that bears out a doubtful start, where no other place fits better
 SLOW_DROP = 0.35  # in agreement since the last search, which starts another
 
 
@@ -20,10 +21,13 @@ class State(Enum):
 
 
 class Trust:
-    def __init__(self, has_pose: bool, settings: MonteCarloSettings, new_search: Callable[[], Search]) -> None:
+    def __init__(
+        self, has_pose: bool, doubtful: bool, settings: MonteCarloSettings, new_search: Callable[[], Search]
+    ) -> None:
         self.state = State.UNCHECKED if has_pose else State.LOST
         self.agreement = 1.0  # of the latest scan with the map
-        self.search = None if has_pose else new_search()
+        self.search = None if has_pose and not doubtful else new_search()
+        self._doubtful = doubtful
         self._has_pose, self._settings, self._new_search = has_pose, settings, new_search
         self._peak = 0.0  # of the agreement since the last search
         self._to_beat = BEYOND_DOUBT  # the agreement with which a search overrules odometry
@@ -54,11 +58,30 @@ class Trust:
             if found := self.search.winner():
                 self.state, self.search, self._has_pose, self._poor_since = State.TRACKING, None, True, math.inf
             return found
-        best = self.search.places[0]
-        if best.agreement >= self._to_beat and outdoes(best.agreement, self.agreement, RIVAL_FACTOR):
+        if self.state is State.UNCHECKED:
+            return self._check_start(self.search, pose, points)
+        if self._is_beaten_by(best := self.search.places[0]):
             if same_place(best.pose, pose):
                 return best.pose  # the wheels slipped
             self.state = State.LOST
         elif self.search.complete and self._poor_since == math.inf:
-            self.state, self.search = State.TRACKING, None
+            self.search = None
         return None
+
+    def _check_start(self, search: Search, pose: Pose, points: Floats) -> Pose | None:
+        best = search.places[0]
+        near = next((place for place in search.places if same_place(place.pose, pose)), None)
+        if near and outdoes(near.agreement, self.agreement, 1.0) and search.check.supersedes(near.pose, pose, points):
+            return near.pose
+        if not search.complete or self._poor_since < math.inf:
+            return None
+        if self._doubtful:
+            fits = self.agreement >= (PLAUSIBLE if best is near else self._settings.found_above)
+            holds = fits and (best is near or not outdoes(best.agreement, self.agreement, 1.0))
+        else:
+            holds = best is near or not self._is_beaten_by(best)
+        self.state, self.search = (State.TRACKING, None) if holds else (State.LOST, search)
+        return None
+
+    def _is_beaten_by(self, place: Place) -> bool:
+        return place.agreement >= self._to_beat and outdoes(place.agreement, self.agreement, RIVAL_FACTOR)
