@@ -3,6 +3,8 @@
 from hashlib import blake2b
 from typing import NamedTuple
 
+MAP_PREFIX = "map/"  # of the names of those that navigation makes and reads
+
 
 class Blob(NamedTuple):
     name: str

@@ -4,9 +4,11 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from agv_core.blob import Blob
 from agv_core.geometry import Floats, Pose
 from agv_core.grid import UNKNOWN, OccupancyGrid
 from agv_core.sensors import Scan
+from agv_nav.company import Company
 
 
 class Estimate(NamedTuple):
@@ -24,6 +26,21 @@ class Localiser(Protocol):
 
     def grid(self) -> OccupancyGrid:
         """The map as it stands."""
+
+
+class MapKeeper(Localiser, Protocol):
+    """A localiser that shares its map with a fleet. The shell stores the blobs, and trades them over the mesh."""
+
+    company: Company
+
+    def hear(self, blob: Blob) -> None:
+        """Take in a peer's blob. One that is meant for it but makes no sense raises `InputError`."""
+
+    def take_blobs(self) -> list[Blob]:
+        """Those that it has made since the last call."""
+
+    def restart(self, pose: Pose) -> None:
+        """Go on from a pose that an operator gave."""
 
 
 class DeadReckoning:

@@ -9,7 +9,9 @@ from agv_core.grid import FREE, OCCUPIED, OccupancyGrid
 from agv_core.ports import Course, Waypoint
 from agv_core.sensors import Odometry, Scan
 from agv_core.vehicle import Vehicle
+from agv_nav.company import Company
 from agv_nav.mcl import MonteCarlo
+from agv_nav.mcl.upkeep import Upkeep
 from agv_nav.navigator import Navigator
 from agv_nav.raycast import RayCaster
 
@@ -25,6 +27,7 @@ def compile_kernels() -> None:
     scan = Scan(0.0, ranges, 0.0, 2 * np.pi / BEAMS, 0.1, 10.0)
     rng = np.random.default_rng(0)
     MonteCarlo(room, None, rng).update(Pose(), scan)
+    Upkeep(room, pose, rng, Company(Vehicle())).update(Pose(), scan)
 
     navigator = Navigator(Vehicle(), MonteCarlo(room, pose, rng))
     navigator.on_odometry(Odometry(0.0, Pose(), Twist()))

@@ -81,6 +81,12 @@ class MonteCarlo:
     def grid(self) -> OccupancyGrid:
         return self._grid
 
+    def use(self, grid: OccupancyGrid) -> None:
+        """Go on with a corrected map, in the same frame."""
+        self._grid, self._field, self._check = grid, Field.of(grid), Agreement(grid)
+        if self._trust.search:
+            self._trust.search = self._new_search()
+
     def _new_search(self) -> Search:
         return Search(self._field, self._check, self._settings, self._rng)
 

@@ -29,9 +29,7 @@ class Place(NamedTuple):
 
 
 class Search:
-    def __init__(
-        self, field: Field, check: Agreement, settings: MonteCarloSettings, rng: np.random.Generator
-    ) -> None:
+    def __init__(self, field: Field, check: Agreement, settings: MonteCarloSettings, rng: np.random.Generator) -> None:
         self.places: list[Place] = []  # the best first
         self._field, self.check, self._settings, self._rng = field, check, settings, rng
         self._untried = DENSITY * len(field.free_cells) * field.resolution**2

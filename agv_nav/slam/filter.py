@@ -48,7 +48,9 @@ class ParticleSlam:
         self.settings = settings or SlamSettings()
         self.tracker = Tracker(self.settings)
         self.keyframes: list[Keyframe] = []
+        self._rng = rng
         self._known = known
+        self._has_map = bool(known)
         self._keep_revisits = keep_revisits
         self._particles = Particles(start, SurfelMaps.of_views(known), rng, self.settings)
         self._mean, self._covariance = self._particles.summary()
@@ -57,17 +59,40 @@ class ParticleSlam:
         self._visits = Counter(_place(view.pose) for view in known)
         self._grid: OccupancyGrid | None = None
 
+    @property
+    def keyframe_pose(self) -> Pose:
+        """The particles' mean at the latest keyframe."""
+        return self._mean
+
     def update(self, odometry: Pose, scan: Scan) -> Estimate:
+        self.absorb(scan.scanner, *self.track(odometry, scan))
+        return self.estimate()
+
+    def track(self, odometry: Pose, scan: Scan) -> tuple[Outline, Surfels]:
+        """The first half of `update`, which leaves the map as it is."""
         outline = outline_of(scan, self.settings.max_range)
         surfels = extract(outline)
-        step = self.tracker.track(odometry, surfels)
-        if self.tracker.wants_keyframe(scan.scanner, surfels):
+        self._pose = self._pose.compose(self.tracker.track(odometry, surfels))
+        return outline, surfels
+
+    def absorb(self, scanner: str, outline: Outline, surfels: Surfels) -> bool:
+        """The second half. Returns whether the scan became a keyframe."""
+        if is_keyframe := self.tracker.wants_keyframe(scanner, surfels):
             self._filter(surfels)
             self._map(outline, surfels)
-            self.tracker.add_keyframe(scan.scanner, surfels)
+            self.tracker.add_keyframe(scanner, surfels)
         self._scans += 1
-        self._pose = self._eased(self._pose.compose(step), self._mean.compose(self.tracker.since_keyframe))
+        self._pose = self._eased(self._pose, self._mean.compose(self.tracker.since_keyframe))
+        return is_keyframe
+
+    def estimate(self) -> Estimate:
         return Estimate(self._pose, self._covariance)
+
+    def move_onto(self, maps: SurfelMaps, correction: Pose) -> None:
+        """Give up the particles' maps and paths for this map, in whose frame the old one's origin is `correction`."""
+        self._mean, self._has_map = correction.compose(self._mean), True
+        self._particles = Particles(self._mean, maps, self._rng, self.settings)
+        self.keyframes, self._known, self._visits, self._grid = [], (), Counter(), None
 
     def particles(self) -> Floats:
         return compose(self._particles.poses, np.array(self.tracker.since_keyframe))
@@ -91,11 +116,12 @@ class ParticleSlam:
         return self._grid
 
     def _filter(self, surfels: Surfels) -> None:
-        if self.keyframes or self._known:
+        if self._has_map:
             self._particles.resample_if_depleted()
             self._particles.advance(self.tracker.since_keyframe, surfels)
         else:
             self._particles.poses = self.particles()  # the first keyframe fixes the frame, so no noise is drawn
+            self._has_map = True
         self._mean, self._covariance = self._particles.summary()
 
     def _map(self, outline: Outline, surfels: Surfels) -> None:

@@ -28,7 +28,7 @@ class Tracker:
         self.pose = Pose()  # in a frame of its own, which drifts slowly and never jumps
         self._odometry: Pose | None = None
         self._step = Pose()
-        self._fit = 0.0
+        self.fit = 0.0  # how many surfels of the latest scan lay on the last few keyframes
         self._wheels = WheelRecord()
         self._submaps: deque[SurfelMaps] = deque([SurfelMaps()], maxlen=2)
         self._keyframes = 0
@@ -46,13 +46,13 @@ class Tracker:
         spread = self._spread(wheels)
         found = self._match(surfels, self.pose.compose(wheels), spread)
         step = self.pose.relative(found.pose(0))
-        if not (_agree(step, wheels) and _agree(step, self._step) and found.scores[0] >= USUAL_FIT * self._fit):
+        if not (_agree(step, wheels) and _agree(step, self._step) and found.scores[0] >= USUAL_FIT * self.fit):
             rival = self._match(surfels, self._search(surfels, wheels, spread), spread)
             x, y, yaw = found.pose(0).relative(rival.pose(0))
             if rival.scores[0] > found.scores[0] + (DISSENT + DISTRUST * (math.hypot(x, y) + abs(yaw))) * len(surfels):
                 found = rival
         pose = self._wheels.arbitrate(self.pose, self._step, wheels, found.pose(0), found.support[0])
-        self.pose, self._step, self._fit = pose, self.pose.relative(pose), float(found.scores[0])
+        self.pose, self._step, self.fit = pose, self.pose.relative(pose), float(found.scores[0])
         return self._step
 
     def wants_keyframe(self, scanner: str, surfels: Surfels) -> bool:

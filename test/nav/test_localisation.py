@@ -96,6 +96,36 @@ def test_it_does_not_guess_between_places_that_look_alike():
     assert sorted(localiser.particles()[:2, 0]) == pytest.approx([3, 13], abs=0.05)
 
 
+def test_a_saved_pose_settles_which_of_two_like_places_it_is():
+    pose = Pose(3.0, 4.0, 0.5)
+    estimate = watch(MonteCarlo(room(), pose, np.random.default_rng(1), doubtful=True), standing(room(), pose))
+    assert not estimate.lost
+    assert estimate.pose == pytest.approx(pose, abs=0.02)
+
+
+def test_a_saved_pose_that_fits_well_still_yields_to_a_place_that_fits_better():
+    world, saved, truth = room((3, 0.5, 13, 2.5)), Pose(3.0, 4.0, 0.0), Pose(13.0, 6.0, -math.pi)
+    localiser, floor = MonteCarlo(world, saved, np.random.default_rng(1), doubtful=True), standing(world, truth)
+    estimates = [watch(localiser, floor, 1) for _ in range(20)]
+    assert all(estimate.lost or math.dist(estimate.pose.point, truth.point) < 0.02 for estimate in estimates)
+    assert not estimates[-1].lost
+
+
+def test_carried_into_one_of_several_like_aisles_it_stays_lost():
+    aisles = room(*((x, 0, x + 2, 7) for x in (2, 6, 10)), size=(14, 10))
+    localiser, floor = MonteCarlo(aisles, Pose(7, 8.5), np.random.default_rng(1)), standing(aisles, Pose(7, 8.5))
+    assert not watch(localiser, floor, 3).lost
+    floor.carry("agv", Pose(5.0, 1.0, 1.0))
+    watch(localiser, floor, 10)
+    assert all(watch(localiser, floor, 1).lost for _ in range(30))
+
+
+def test_a_start_beside_a_moved_rack_is_not_dragged_along():
+    given, world = (room((2, 5.8 + shift, 15, 7 + shift), (2, 3 + shift, 15, 4.2 + shift)) for shift in (0.0, 0.3))
+    estimate = watch(MonteCarlo(given, START, np.random.default_rng(1)), standing(world, START))
+    assert estimate.pose == pytest.approx(START, abs=0.03)
+
+
 def test_a_kidnapped_robot_halts_and_finds_itself():
     rig = rig_in()
     drive(rig, THERE_AND_BACK, 1)
