@@ -1,15 +1,18 @@
 """The computers that the peers run on. Switching one off wipes its memory and keeps its disk."""
 
+import math
 from random import Random
 
 import numpy as np
 
+from agv_comms.blobs import Blobs
 from agv_comms.store import Writes
 from agv_core.geometry import Point, Pose, Twist
-from agv_nav.localiser import Localiser
-from agv_nav.mcl import MonteCarlo
+from agv_core.ports import DriveStatus
+from agv_nav import bookmark
+from agv_nav.bookmark import Bookmark
+from agv_nav.keepers import map_keeper
 from agv_nav.navigator import Navigator
-from agv_nav.slam import ParticleSlam
 from agv_sim.batteries import Batteries
 from agv_sim.floor import Floor
 from agv_sim.loads import Loads
@@ -18,6 +21,7 @@ from agv_sim.scenario import Sensing
 from agv_swarm.peer import Peer
 from agv_swarm.roadmap import Roadmap
 from agv_swarm.robot import RobotPeer
+from agv_swarm.whereabouts import REPORT_PERIOD, whereabouts
 
 Disk = dict[str, bytes]
 
@@ -26,9 +30,11 @@ class RelayMachine:
     def __init__(self, name: str, key: bytes, disk: Disk, rng: Random, position: Point) -> None:
         self.peer = Peer(name, key, disk, rng)
         self.position = position
+        self._blobs = Blobs(self.peer.mesh, self.peer.store, Random(self.peer.identity.id))
         self._disk = disk
 
     def step(self, now: float) -> list[bytes]:
+        self._blobs.step(now)
         output = self.peer.step(now)
         _commit(self._disk, output.writes)
         return output.frames
@@ -50,15 +56,16 @@ class RobotMachine:
         loads: Loads,
         batteries: Batteries,
     ) -> None:
-        """It starts out knowing where it is, as a robot does that was told, or that saved its pose."""
+        """The first time, it is told where it stands. After that it has only its disk to go by."""
         self.peer = RobotPeer(name, key, disk, rng, roadmap)
         generator = np.random.default_rng(rng.getrandbits(64))
-        localiser = _localiser(sensing, roadmap, floor.pose(name), generator)
-        self.navigator = Navigator(roadmap.vehicle, localiser, rng=generator)
+        self._maps = (
+            None if sensing is Sensing.IDEAL else Maps(self.peer, sensing, roadmap, floor.pose(name), generator)
+        )
+        self.navigator = Navigator(roadmap.vehicle, self._maps.keeper if self._maps else None, rng=generator)
         self._rig = Rig(floor, name, self.navigator)
         self._name = name
         self._disk = disk
-        self._sensing = sensing
         self._floor = floor
         self._loads = loads
         self._batteries = batteries
@@ -69,12 +76,14 @@ class RobotMachine:
 
     def step(self, now: float) -> list[bytes]:
         name, floor, navigator = self._name, self._floor, self.navigator
-        if self._sensing is Sensing.IDEAL:
-            navigator.on_odometry(floor.true_odometry(name))
-        else:
+        if self._maps:
             self._rig.sense()
+            self._maps.step(now, drive := navigator.status())
+        else:
+            navigator.on_odometry(floor.true_odometry(name))
+            drive = navigator.status()
         handler = self._loads.status(name)
-        output = self.peer.step(now, navigator.status(), handler, self._batteries.status(name))
+        output = self.peer.step(now, drive, handler, self._batteries.status(name))
         _commit(self._disk, output.writes)
         navigator.on_load(handler.loaded)
         navigator.follow(output.course)
@@ -87,10 +96,37 @@ class RobotMachine:
         self._loads.cut_power(self._name)
 
 
-def _localiser(sensing: Sensing, roadmap: Roadmap, start: Pose, rng: np.random.Generator) -> Localiser | None:
-    if sensing is Sensing.IDEAL:
-        return None
-    return ParticleSlam(start, rng) if sensing is Sensing.SLAM else MonteCarlo(roadmap.site.grid, start, rng)
+class Maps:
+    """Joins a robot's map to its peer's mesh and disk."""
+
+    def __init__(
+        self, peer: RobotPeer, sensing: Sensing, roadmap: Roadmap, told: Pose, rng: np.random.Generator
+    ) -> None:
+        self._peer, self._blobs = peer, Blobs(peer.mesh, peer.store, Random(peer.identity.id))
+        self._bookmark = Bookmark(roadmap.vehicle, peer.store.get(bookmark.KEY))
+        if is_new := peer.identity.boot == 1:
+            self._write(self._bookmark.save(told))
+        grid = None if sensing is Sensing.SLAM else roadmap.site.grid
+        known = self._blobs.held.values()
+        self.keeper = map_keeper(grid, roadmap.vehicle, self._bookmark.pose, rng, known, doubtful=not is_new)
+        self._blobs.on_arrival = self.keeper.hear
+        self._company_at = -math.inf
+
+    def step(self, now: float, status: DriveStatus) -> None:
+        if now >= self._company_at:
+            self._company_at = now + REPORT_PERIOD
+            self.keeper.company.note(now, whereabouts(self._peer))
+        for blob in self.keeper.take_blobs():
+            self._blobs.publish(blob)
+        self._blobs.step(now)
+        self._write(self._bookmark.note(status))
+
+    def _write(self, writes: Writes) -> None:
+        for key, value in writes.items():
+            if value is None:
+                self._peer.store.delete(key)
+            else:
+                self._peer.store.put(key, value)
 
 
 def _commit(disk: Disk, writes: Writes) -> None:

@@ -2,14 +2,12 @@
 
 import gzip
 import json
-import math
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,14 +15,10 @@ import click
 import numpy as np
 
 from agv_nav.slam import compile_kernels
-from agv_sim.scenario import Sensing
-from agv_sim.scenario_files import read_scenario
-from agv_sim.simulation import Simulation
+from bench.fleet_maps import FILE, mapping_together, moved_racks
 
 Lines = list[list[str]]  # FLASER and ODOM messages, word by word
 STAMP = -3
-NEAR = 0.1  # m
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 class Cost(NamedTuple):
@@ -117,24 +111,8 @@ def on_logs(logs: tuple[Path, ...], referee: Path, seeds: int, longer: int | Non
             print(f"{log.name}, {longer} times as long: {growth}, {long.megabytes:.0f} MB", flush=True)
 
 
-@main.command("fleet")
-@click.argument("scenario_file", metavar="SCENARIO", type=FILE)
-@click.option("--seed", default=1, show_default=True)
-@click.option("--people", default=0, show_default=True)
-def in_a_fleet(scenario_file: Path, seed: int, people: int) -> None:
-    """Run a scenario with `sensing: slam`, and compare each robot's pose and map with the truth."""
-    scenario = replace(read_scenario(scenario_file), sensing=Sensing.SLAM, people=people)
-    simulation, misses = Simulation(scenario, seed), []
-    while not simulation.is_over:
-        truth = simulation.floor.poses()
-        simulation.step()
-        navigators = {name: it.navigator for name, it in simulation.machines.items() if name in scenario.robots}
-        misses += [math.dist(it.status().pose.point, truth[name].point) for name, it in navigators.items()]
-    print(f"Delivered {len(simulation.report().service_times)} of {len(scenario.orders)} in {simulation.now:.0f} s")
-    print(f"Position error: {np.sqrt(np.mean(np.square(misses))):.3f} m RMS, {max(misses):.3f} m at most")
-    shares = [np.mean(scenario.site.grid.clearance(it.localiser.grid().walls) < NEAR) for it in navigators.values()]
-    print(f"Occupied cells within {NEAR} m of a true one: {min(shares):.1%} to {max(shares):.1%} of each robot's map")
-
+main.add_command(mapping_together)
+main.add_command(moved_racks)
 
 if __name__ == "__main__":
     main()
