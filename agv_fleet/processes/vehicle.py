@@ -13,7 +13,8 @@ def robot(namespace: str, params: Path | None, **parameters: object) -> list[Pro
 
 
 def mapping(namespace: str, params: Path | None, **parameters: object) -> list[Process]:
-    return [node("navigation", namespace, params, sensing="slam", share_cmd_vel=True, **parameters)]
+    """It starts afresh, even with the parameter file of a robot that has a map in its store."""
+    return [node("navigation", namespace, params, sensing="slam", share_cmd_vel=True, name="", store="", **parameters)]
 
 
 def doctor(namespace: str, params: Path, listen: float) -> Process:

@@ -12,18 +12,17 @@ from std_srvs.srv import Trigger
 
 from agv_core.errors import InputError
 from agv_core.files.maps import write_map
-from agv_core.geometry import Pose, Twist
+from agv_core.geometry import Twist
 from agv_core.ports import Course
 from agv_fleet.ros import messages
 from agv_fleet.ros.diagnostics import ERROR, OK, WARN, Diagnostics, Health
+from agv_fleet.ros.maps import Maps
 from agv_fleet.ros.parameters import NavigationParameters, declare
 from agv_fleet.ros.ports import COURSE, DRIVE_STATUS, HANDLER_STATUS
 from agv_fleet.ros.runtime import EVENTS, SENSOR, STATE, Timebase, run
 from agv_fleet.ros.sensors import Sensors
 from agv_fleet.ros.views import Views
 from agv_nav import slam, warmup
-from agv_nav.localiser import Localiser
-from agv_nav.mcl import MonteCarlo
 from agv_nav.motion import STILL
 from agv_nav.navigator import Halt, Navigator
 
@@ -37,10 +36,9 @@ class Navigation:
     def __init__(self, node: Node) -> None:
         self._node, self._time = node, Timebase(node)
         self._parameters = parameters = declare(node, NavigationParameters)
-        self._rng = np.random.default_rng(parameters.entropy)
-        self._grid = parameters.read_map() if parameters.sensing == "lidar" else None
-        localiser = self._localiser(parameters.starting_pose())
-        self._navigator = Navigator(parameters.read_vehicle(), localiser, rng=self._rng)
+        rng = np.random.default_rng(parameters.entropy)
+        self._maps = None if parameters.sensing == "ideal" else Maps(node, self._time, parameters, rng)
+        self._navigator = Navigator(parameters.read_vehicle(), self._maps.keeper if self._maps else None, rng=rng)
         self._compile()
         self._emergency = False
         self._stepped_at = self._moved_at = self._course_at = -math.inf
@@ -48,7 +46,7 @@ class Navigation:
         command_type = geometry.TwistStamped if parameters.stamped_cmd_vel else geometry.Twist
         self._cmd_vel = node.create_publisher(command_type, "cmd_vel", STATE)
         self._send_status = DRIVE_STATUS.sender(node)
-        self._views = Views(node, self._navigator, growing_map=parameters.sensing == "slam")
+        self._views = Views(node, self._navigator)
         self._sensors = Sensors(node, self._time, parameters, self._navigator, on_beat=self._on_beat)
         COURSE.listen(node, self._on_course)
         HANDLER_STATUS.listen(node, lambda status: self._navigator.on_load(status.loaded))
@@ -63,11 +61,8 @@ class Navigation:
     def close(self) -> None:
         self._send_command(STILL)
         self._cmd_vel.wait_for_all_acked(Duration(seconds=0.5))
-
-    def _localiser(self, start: Pose | None) -> Localiser | None:
-        if self._grid:
-            return MonteCarlo(self._grid, start, self._rng)
-        return slam.ParticleSlam(start or Pose(), self._rng) if self._parameters.sensing == "slam" else None
+        if self._maps:
+            self._maps.close()
 
     def _compile(self) -> None:
         warmup.compile_kernels()
@@ -88,7 +83,9 @@ class Navigation:
         if not self._parameters.share_cmd_vel or now - self._moved_at < STOPPING_TIME:
             self._send_command(command)
         self._sensors.localise()
-        self._send_status(self._navigator.status())
+        self._send_status(status := self._navigator.status())
+        if self._maps:
+            self._maps.step(status)
         self._views.publish(self._time.stamp(), self._sensors.odometry_frame)
 
     def _watch(self) -> None:
@@ -115,9 +112,10 @@ class Navigation:
 
     def _on_initial_pose(self, message: geometry.PoseWithCovarianceStamped) -> None:
         try:
-            if not self._grid:
-                raise InputError("only localisation on a map takes one")
-            self._navigator.relocalise(self._localiser(messages.read_map_pose(message.header, message.pose.pose)))
+            if not self._maps or (self._parameters.sensing == "slam" and self._navigator.halted is not Halt.LOST):
+                raise InputError("only localisation on a map takes one, and SLAM that is lost")
+            self._maps.keeper.restart(messages.read_map_pose(message.header, message.pose.pose))
+            self._navigator.relocalise(self._maps.keeper)
         except InputError as error:
             self._node.get_logger().error(f"ignored initialpose: {error}")
 

@@ -30,6 +30,8 @@ TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number wit
 
 @dataclass(frozen=True)
 class RobotParameters:
+    name: Annotated[str, "The robot's name in the fleet"] = ""
+    store: Annotated[str, "The robot's SQLite file; by default ~/.local/state/agv_fleet/NAME.db"] = ""
     site: Annotated[str, "The site file"] = ""
     vehicle: Annotated[str, "The vehicle's description"] = ""
     seed: Annotated[int, "Of the random generator; -1 draws one"] = -1
@@ -41,6 +43,16 @@ class RobotParameters:
         return read_vehicle(_required(self.vehicle, "vehicle"))
 
     @property
+    def robot_name(self) -> str:
+        if not 0 < len(self.name.encode()) <= MAX_NAME_BYTES:
+            raise InputError(f"takes 1 to {MAX_NAME_BYTES} bytes", place="parameter 'name'")
+        return self.name
+
+    @property
+    def store_file(self) -> Path:
+        return Path(self.store or f"~/.local/state/agv_fleet/{quote(self.robot_name, safe='')}.db").expanduser()
+
+    @property
     def entropy(self) -> int | None:
         return None if self.seed < 0 else self.seed
 
@@ -49,7 +61,7 @@ class RobotParameters:
 class NavigationParameters(RobotParameters):
     sensing: Annotated[str, "lidar: localise on a map; slam: build one; ideal: trust odom, and use no scans"] = "lidar"
     map: Annotated[str, "A map_server YAML file, in place of the site's map"] = ""
-    start: Annotated[str, "A station, or 'x y yaw'. Without it, lidar searches the map and slam starts at 0"] = ""
+    start: Annotated[str, "A station, or 'x y yaw'. Without it, the saved pose is checked"] = ""
     scans: Annotated[tuple[str, ...], "LaserScan topics. Each scan of the first is answered by a command"] = ("scan",)
     sonars: Annotated[tuple[str, ...], "Range topics"] = ()
     base_frame: Annotated[str, "The frame at the middle of the vehicle"] = "base_link"
@@ -66,6 +78,11 @@ class NavigationParameters(RobotParameters):
         for name in ("scans", "sonars"):
             if bad := [topic for topic in getattr(self, name) if not ROS_NAME.fullmatch(topic)]:
                 raise InputError(f"{bad[0]!r} cannot be a topic's name", place=f"parameter {name!r}")
+
+    @property
+    def map_store_file(self) -> Path | None:
+        """Beside the swarm's store. A node with neither `name` nor `store` remembers nothing."""
+        return Path(f"{self.store_file}.map") if self.name or self.store else None
 
     def read_map(self) -> OccupancyGrid:
         if not self.map and not self.site:
@@ -90,9 +107,7 @@ class NavigationParameters(RobotParameters):
 
 @dataclass(frozen=True)
 class SwarmParameters(RobotParameters):
-    name: Annotated[str, "The robot's name in the fleet"] = ""
     key: Annotated[str, "The file that holds the fleet key"] = ""
-    store: Annotated[str, "The robot's SQLite file; by default ~/.local/state/agv_fleet/NAME.db"] = ""
     mesh_domain: Annotated[int, "The ROS domain that /mesh has to itself. It must differ from ROS_DOMAIN_ID"] = 77
     mesh_on_network: Annotated[bool, "False keeps /mesh on this host"] = True
 
@@ -103,20 +118,10 @@ class SwarmParameters(RobotParameters):
         return self.mesh_domain
 
     @property
-    def robot_name(self) -> str:
-        if not 0 < len(self.name.encode()) <= MAX_NAME_BYTES:
-            raise InputError(f"takes 1 to {MAX_NAME_BYTES} bytes", place="parameter 'name'")
-        return self.name
-
-    @property
     def key_file(self) -> Path:
         if not self.key:
             raise InputError("a robot needs the fleet key: set parameter 'key' to a file from `agv keygen`")
         return Path(self.key).expanduser()
-
-    @property
-    def store_file(self) -> Path:
-        return Path(self.store or f"~/.local/state/agv_fleet/{quote(self.robot_name, safe='')}.db").expanduser()
 
 
 def declare(node: Node, table: type[Table]) -> Table:

@@ -53,9 +53,16 @@ class OrderNews(NamedTuple):
     robot: str = ""
 
 
+class OtherRobot(NamedTuple):
+    name: str
+    x: float
+    y: float
+
+
 COURSE = Port("drive/course", Course, STATE)
 DRIVE_STATUS = Port("drive/status", DriveStatus, STATE)
 TRANSFER: Port[Transfer | None] = Port("handler/transfer", Transfer | None, STATE)  # type: ignore[arg-type]
 HANDLER_STATUS = Port("handler/status", HandlerStatus, STATE)
+OTHER_ROBOTS = Port("maps/other_robots", tuple[OtherRobot, ...], STATE)
 NEW_ORDER = Port("orders/new", Order, EVENTS)
 ORDER_NEWS = Port("orders/news", OrderNews, EVENTS)

@@ -6,21 +6,24 @@ from random import Random
 from rclpy.node import Node
 from sensor_msgs.msg import BatteryState
 
+from agv_comms.blobs import Blobs
 from agv_core.ports import BatteryStatus, Course, DriveStatus, HandlerStatus
 from agv_fleet.database import Database
 from agv_fleet.keys import read_key
+from agv_fleet.ros.blobs import FROM_NAVIGATION, FROM_SWARM, BlobLink
 from agv_fleet.ros.desk import OrderDesk
 from agv_fleet.ros.diagnostics import ERROR, OK, WARN, Diagnostics, Health
 from agv_fleet.ros.markers import Markers
 from agv_fleet.ros.mesh import MeshTopic
 from agv_fleet.ros.parameters import SwarmParameters, declare
-from agv_fleet.ros.ports import COURSE, DRIVE_STATUS, HANDLER_STATUS, TRANSFER
+from agv_fleet.ros.ports import COURSE, DRIVE_STATUS, HANDLER_STATUS, OTHER_ROBOTS, TRANSFER, OtherRobot
 from agv_fleet.ros.radio import Radio
 from agv_fleet.ros.runtime import SENSOR, Timebase, run
 from agv_swarm.peer import Output
 from agv_swarm.roadmap import compile_roadmap
 from agv_swarm.robot import RobotOutput, RobotPeer
 from agv_swarm.warmup import compile_kernels
+from agv_swarm.whereabouts import REPORT_PERIOD, whereabouts
 
 PERIOD = 0.1  # s
 DRIVE_TIMEOUT = 1.0  # s
@@ -44,6 +47,12 @@ class Swarm:
         self._charge = math.nan
         self._desk = OrderDesk(node, site, self._peer)
 
+        self._blobs = Blobs(self._peer.mesh, self._peer.store, Random(self._peer.identity.id))
+        self._map_link = BlobLink(node, FROM_SWARM, FROM_NAVIGATION, self._blobs.held.values(), self._blobs.publish)
+        self._blobs.on_arrival = self._map_link.send
+        self._send_other_robots = OTHER_ROBOTS.sender(node)
+        self._other_robots_at = -math.inf
+
         self._send_course, self._send_transfer = COURSE.sender(node), TRANSFER.sender(node)
         DRIVE_STATUS.listen(node, self._on_drive)
         HANDLER_STATUS.listen(node, self._on_handler)
@@ -66,12 +75,20 @@ class Swarm:
         for frame in frames:
             self._peer.receive(now, frame)
         self._desk.step(now)
+        self._share_maps(now)
         drive = self._drive._replace(lost=True) if self._drive_is_silent() else self._drive
         output = self._peer.step(now, drive, self._handler, BatteryStatus(self._charge))
         self._carry_out(output)
         self._send_transfer(output.transfer)
         self._send_course(output.course)
         self._desk.announce()
+
+    def _share_maps(self, now: float) -> None:
+        self._map_link.step()
+        self._blobs.step(now)
+        if now - self._other_robots_at >= REPORT_PERIOD:
+            self._other_robots_at = now
+            self._send_other_robots(tuple(OtherRobot(name, *at) for name, at in whereabouts(self._peer).items()))
 
     def _carry_out(self, output: Output | RobotOutput) -> None:
         self._database.commit(output.writes)

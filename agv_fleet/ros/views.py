@@ -17,16 +17,16 @@ MOST_PARTICLES = 100
 
 
 class Views:
-    def __init__(self, node: Node, navigator: Navigator, growing_map: bool) -> None:
-        self._navigator, self._growing_map = navigator, growing_map
+    def __init__(self, node: Node, navigator: Navigator) -> None:
+        self._navigator = navigator
         self._tf = node.create_publisher(TFMessage, "/tf", EVENTS)
         self._pose = node.create_publisher(PoseWithCovarianceStamped, "pose", STATE)
         self._particles = node.create_publisher(PoseArray, "particles", STATE)
         self._path = node.create_publisher(Path, "path", STATE)
         self._map = node.create_publisher(OccupancyGrid, "map", LATCHED)
         self._slow_at = self._map_at = -MAP_PERIOD
-        if navigator.localiser and not growing_map:
-            self._map.publish(messages.grid_message(0.0, navigator.localiser.grid()))
+        self._shown: object = None
+        self._publish_map(0.0)
 
     def publish(self, stamp: float, odometry_frame: str) -> None:
         """Call just after a step, when the next is furthest off. What nobody listens to is not made."""
@@ -50,6 +50,11 @@ class Views:
             rows = localiser.particles()
             shown = rows[:: len(rows) // MOST_PARTICLES + 1].tolist()
             self._particles.publish(messages.poses_message(stamp, [Pose(*row) for row in shown]))
-        if self._growing_map and self._map.get_subscription_count() and abs(stamp - self._map_at) >= MAP_PERIOD:
+        if self._map.get_subscription_count() and abs(stamp - self._map_at) >= MAP_PERIOD:
             self._map_at = stamp
-            self._map.publish(messages.grid_message(stamp, localiser.grid()))
+            self._publish_map(stamp)
+
+    def _publish_map(self, stamp: float) -> None:
+        if self._navigator.localiser and (grid := self._navigator.localiser.grid()) is not self._shown:
+            self._shown = grid
+            self._map.publish(messages.grid_message(stamp, grid))
