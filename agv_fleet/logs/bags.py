@@ -3,24 +3,29 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from rosbags.highlevel import AnyReader
-from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from agv_core.errors import InputError, unknown
 from agv_core.geometry import Pose
 from agv_core.sensors import Scan
 from agv_fleet.logs.frames import Frames, frame_name, is_level, mounted, planar
 from agv_fleet.logs.log import MAX_BEAMS, Allowance, Log, Reading, Topics
+from agv_fleet.logs.salvage import salvage
 from agv_nav.slam.sweep import straightened
 
 SCAN, ODOMETRY = "sensor_msgs/msg/LaserScan", "nav_msgs/msg/Odometry"
 TRANSFORMS = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
+WANTED = SCAN, ODOMETRY, *TRANSFORMS
 MAX_SWEEP = 1.0  # s. A scan that claims to take longer is mistaken.
 MAX_SKEW = 0.5  # s. Topics whose stamps trail their recording by more than this apart are on different clocks.
+
+Messages = Iterator[tuple[str, str, float, Any]]  # topic, type, when it was recorded, and the message
 
 
 class Message(NamedTuple):
@@ -39,9 +44,15 @@ class Contents:
         self.odometry: dict[str, list[Message]] = defaultdict(list)
         self.frames = Frames()
         self.warnings: list[str] = []
+        self.count, self.earliest, self.latest = 0, math.inf, -math.inf
         self._allowance = Allowance(path)
 
     def add(self, topic: str, kind: str, recorded: float, message: Any) -> None:
+        self.count, self.earliest, self.latest = (
+            self.count + 1,
+            min(self.earliest, recorded),
+            max(self.latest, recorded),
+        )
         if kind == SCAN:
             self._add_scan(topic, recorded, message)
         elif kind == ODOMETRY:
@@ -86,28 +97,53 @@ def read_bag(path: Path, topics: Topics) -> Log:
 
 
 def _read_contents(path: Path) -> Contents:
-    contents, count = Contents(path), 0
-    try:
-        for message in _messages(path):
-            contents.add(*message)
-            count += 1
-    except InputError:
-        raise
-    except Exception as error:  # each storage format, and each compression under it, has errors of its own
-        if not count:
-            advice = "If it was cut short, repair it with `rosbag reindex`, `mcap recover` or SQLite's `.recover`"
-            raise InputError(f"not a readable bag: {str(error).rstrip('.')}. {advice}", path) from None
-        contents.warnings.append(f"the bag breaks off after {count} messages ({error})")
+    contents, error = _gather(path, _indexed_messages(path))
+    if error:
+        salvaged, later_error = _gather(path, _salvaged_messages(path))
+        if salvaged.count > contents.count:
+            contents, error = salvaged, later_error or error
+        if not contents.count:
+            raise InputError(f"not a readable bag: {str(error).rstrip('.')}", path)
+        place = f"{contents.count} messages, {contents.latest - contents.earliest:.1f} s in"
+        contents.warnings.append(f"the bag breaks off after {place} ({error})")
     return contents
 
 
-def _messages(path: Path) -> Iterator[tuple[str, str, float, Any]]:
+def _gather(path: Path, messages: Messages) -> tuple[Contents, Exception | None]:
+    contents = Contents(path)
+    try:
+        for message in messages:
+            contents.add(*message)
+    except InputError:
+        raise
+    except Exception as error:  # each storage format, and each compression under it, has errors of its own
+        return contents, error
+    return contents, None
+
+
+def _files(path: Path) -> list[Path]:
+    """The parts of a ROS 2 bag, in which the tenth comes after the ninth; or else the path itself."""
+    return sorted([*path.glob("*.db3"), *path.glob("*.mcap")], key=lambda file: (len(file.name), file)) or [path]
+
+
+def _indexed_messages(path: Path) -> Messages:
     # A ROS 2 recorder that was killed leaves its files without the metadata that lists them.
-    unlisted = [] if (path / "metadata.yaml").exists() else sorted([*path.glob("*.db3"), *path.glob("*.mcap")])
-    with AnyReader(unlisted or [path], default_typestore=get_typestore(Stores.LATEST)) as bag:
-        if wanted := [topic for topic in bag.connections if topic.msgtype in (SCAN, ODOMETRY, *TRANSFORMS)]:
+    paths = [path] if (path / "metadata.yaml").exists() else _files(path)
+    with AnyReader(paths, default_typestore=get_typestore(Stores.LATEST)) as bag:
+        if wanted := [topic for topic in bag.connections if topic.msgtype in WANTED]:
             for topic, nanoseconds, raw in bag.messages(wanted):
                 yield topic.topic, topic.msgtype, nanoseconds / 1e9, bag.deserialize(raw, topic.msgtype)
+
+
+def _salvaged_messages(path: Path) -> Messages:
+    is_ros1 = path.suffix == ".bag"
+    types = get_typestore(Stores.ROS1_NOETIC if is_ros1 else Stores.LATEST)
+    for kind in TRANSFORMS:
+        types.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", kind))
+    deserialize = types.deserialize_ros1 if is_ros1 else types.deserialize_cdr
+    for topic, kind, nanoseconds, raw in chain.from_iterable(map(salvage, _files(path))):
+        if kind in WANTED:
+            yield topic, kind, nanoseconds / 1e9, deserialize(raw, kind)
 
 
 def _scan_topics(contents: Contents, chosen: tuple[str, ...]) -> list[str]:

@@ -1,3 +1,4 @@
+import re
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
@@ -22,11 +23,16 @@ TF = "tf2_msgs/msg/TFMessage"
 
 
 class Recorder:
-    """Writes a bag: of ROS 1 if its name ends in .bag."""
+    """Writes a bag: of ROS 1 if its name ends in .bag, and in MCAP if it is named so."""
 
-    def __init__(self, path):
+    def __init__(self, path, compressed):
         self.ros1 = path.suffix == ".bag"
-        self.writer = rosbag1.Writer(path) if self.ros1 else rosbag2.Writer(path, version=8)
+        storage = rosbag2.StoragePlugin["MCAP" if path.name == "mcap" else "SQLITE3"]
+        self.writer = rosbag1.Writer(path) if self.ros1 else rosbag2.Writer(path, version=8, storage_plugin=storage)
+        if compressed and self.ros1:
+            self.writer.set_compression(rosbag1.Writer.CompressionFormat.LZ4)
+        elif compressed:
+            self.writer.set_compression(rosbag2.CompressionMode.STORAGE, rosbag2.CompressionFormat.ZSTD)
         self.store = typesys.get_typestore(typesys.Stores.ROS1_NOETIC if self.ros1 else typesys.Stores.ROS2_JAZZY)
         self.store.register(typesys.get_types_from_msg("geometry_msgs/TransformStamped[] transforms", TF))
         self.connections = {}
@@ -66,10 +72,10 @@ class Recorder:
         self.write(topic, scan.stamp, self.make("sensor_msgs/msg/LaserScan", header, *sweep, *values))
 
 
-def record(path, odometry_topics=("/odom",), roll=0.0):
+def record(path, odometry_topics=("/odom",), roll=0.0, compressed=False):
     """Odometry also goes out as transforms, from a computer whose clock is off."""
     moments = lap(replace(FRONT_LIDAR, mount=MOUNT))[:140]
-    bag = Recorder(path)
+    bag = Recorder(path, compressed)
     with bag.writer:
         bag.transform("/tf_static", 0.0, "base", "mast", Pose(*MOUNT.point))
         bag.transform("/tf_static", 0.0, "mast", "laser", Pose(yaw=MOUNT.yaw), roll)
@@ -79,10 +85,12 @@ def record(path, odometry_topics=("/odom",), roll=0.0):
                 bag.odometry(topic, scan.stamp, odometry)
             for topic in ("/scan", "/scan_filtered"):
                 bag.scan(topic, scan, scan.ranges[::-1] if roll else scan.ranges)
+            if compressed:  # a picture's worth, so that the bag has several chunks
+                bag.write("/notes", scan.stamp, bag.make("std_msgs/msg/String", " " * 50_000))
     return moments
 
 
-@pytest.mark.parametrize(("name", "roll"), [("ros1.bag", 0.0), ("ros2", np.pi)])
+@pytest.mark.parametrize(("name", "roll"), [("ros1.bag", 0.0), ("ros2", np.pi), ("mcap", 0.0)])
 def test_finds_the_topics_and_the_mount(run, tmp_path, name, roll):
     moments = record(tmp_path / name, roll=roll)
     said, rows = run("map", tmp_path / name, "--start", *START)
@@ -122,10 +130,25 @@ def test_a_recording_that_broke_off_gives_what_came_before(tmp_path):
     assert "breaks off after 202 messages" in log.warnings[0]
 
 
-def test_a_bag_without_its_index_says_how_to_repair_it(tmp_path):
-    record(file := tmp_path / "cut.bag")
-    file.write_bytes(file.read_bytes()[:100_000])
-    with pytest.raises(InputError, match=r"cut\.bag: not a readable bag.*reindex"):
+@pytest.mark.parametrize(
+    ("name", "compressed"), [("a.bag", False), ("a.bag", True), ("mcap", False), ("mcap", True), ("sqlite", False)]
+)
+def test_a_file_cut_short_gives_what_came_before_and_says_where(tmp_path, name, compressed):
+    record(bag := tmp_path / name, compressed=compressed)
+    whole, file = read_log(bag).sightings, next(bag.glob(f"{name}*"), bag)
+    file.write_bytes(file.read_bytes()[: file.stat().st_size * 3 // 4])
+    log = read_log(bag)
+    assert len(whole) / 2 < len(log.sightings) < len(whole)
+    for (odometry, scan), (whole_odometry, whole_scan) in zip(log.sightings, whole, strict=False):
+        assert odometry == whole_odometry
+        assert np.array_equal(scan.points, whole_scan.points)
+    assert re.search(rf"breaks off after \d+ messages, {len(log.sightings) // 10}\.\d s in", log.warnings[0])
+
+
+@pytest.mark.parametrize("content", [b"", b"junk", b"#ROSBAG V2.0\n\xff\xff\xff\xff", b"\x89MCAP0\r\n\x06"])
+def test_a_file_with_no_message_in_it_is_refused(tmp_path, content):
+    (file := tmp_path / "cut.bag").write_bytes(content)
+    with pytest.raises(InputError, match=r"cut\.bag: not a readable bag"):
         read_log(file)
 
 
