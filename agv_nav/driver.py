@@ -19,7 +19,8 @@ class Way(NamedTuple):
 
     path: Floats  # rows of (x, y) in the map's frame
     reverse: bool = False
-    verge: float = 0.25  # m to either side in which things matter. Racks and passing robots beyond it cost no speed.
+    verge: float = 0.35  # m to either side in which things matter. Racks and passing robots beyond it cost no speed.
+    settled: int | None = None  # how many rows of the path avoidance looks along, if the rest is only a plan
 
 
 class Advice(NamedTuple):
@@ -28,6 +29,7 @@ class Advice(NamedTuple):
     speed: float = math.inf  # m/s at most
     swerve: float = 0.0  # from -1, as far right of the way as there is room for, to 1, left
     clear: float = math.inf  # m that the robot can go before it meets something that stands in the way
+    ease: float | None = None  # the wheels' mean acceleration: 1 on an open floor, -1 at worst; none without rules
 
 
 UNHINDERED = Advice()

@@ -183,11 +183,14 @@ class LaneFollower:
         return Way(np.array(path, dtype=float), first.reverse)
 
     def _limit(self, leg: Leg, advice: Advice, pace: float, period: float) -> float:
+        limit = min(leg.speed, advice.speed)
+        if advice.ease is not None:  # a lane leaves little room to swerve, so speed has to give instead
+            limit = min(limit, self._vehicle.max_speed * (1 + max(advice.ease, 0.0)) / 2)
         if advice.clear == math.inf:
             self.held = False
-            return min(leg.speed, advice.speed)
+            return limit
         room = advice.clear - STANDOFF - (MOVED_OFF if self.held else 0.0)
-        limit = self._approach(room, pace, 0.0, min(leg.speed, advice.speed), period)
+        limit = self._approach(room, pace, 0.0, limit, period)
         self.held = not limit
         return limit
 

@@ -11,7 +11,7 @@ import numpy as np
 from agv_core.geometry import Point, Pose, Twist, bearing, wrap
 from agv_core.grid import FREE, OCCUPIED, OccupancyGrid
 from agv_core.vehicle import Vehicle
-from agv_nav.fuzzy.rules import DEFAULT, RuleBase
+from agv_nav.fuzzy.rules import DEFAULT, RuleBase, parse_rules
 from agv_nav.motion import clamp
 from agv_nav.navigator import Navigator
 from agv_sim.floor import Disc, Floor
@@ -24,6 +24,7 @@ SIDE = 20  # m
 CELL = 0.05  # m
 PERIOD = 0.1  # s
 TIME_LIMIT = 240  # s
+VARIATIONS = 20
 
 
 class Field(NamedTuple):
@@ -108,12 +109,44 @@ def without_feedback(speed: str) -> RuleBase:
     return replace(DEFAULT, rules=tuple(outputs[rule[:3]]._replace(speed=rule.speed) for rule in DEFAULT.rules))
 
 
+def tuned_without_feedback() -> RuleBase:
+    """The best rules on distances alone that the search found which also tuned the default rules."""
+    table = {
+        "FAR FAR FAR": "ACCELERATE ACCELERATE",
+        "NEAR FAR FAR": "ACCELERATE NUDGE",
+        "FAR FAR NEAR": "NUDGE ACCELERATE",
+        "NEAR FAR NEAR": "ACCELERATE ACCELERATE",
+        "FAR NEAR FAR": "ACCELERATE NUDGE",
+        "NEAR NEAR FAR": "NUDGE DECELERATE",
+        "FAR NEAR NEAR": "DECELERATE NUDGE",
+        "NEAR NEAR NEAR": "EASE DECELERATE",
+    }
+    rows = (f"{distances} {speed} {wheels}" for distances, wheels in table.items() for speed in DEFAULT.speeds)
+    return replace(DEFAULT, rules=parse_rules("\n".join(rows)))
+
+
+def rivals() -> dict[str, RuleBase]:
+    slices = {f"{speed} rules only": without_feedback(speed) for speed in DEFAULT.speeds}
+    return {"distances only, tuned": tuned_without_feedback(), **slices}
+
+
+def varied(field: Field, seed: int) -> Field:
+    """Each disc moved by up to 0.4 m along each axis, and its radius changed by up to 0.15 m."""
+    changes = np.random.default_rng(seed).uniform(-1, 1, np.shape(field.discs)) * (0.4, 0.4, 0.15)
+    return field._replace(discs=tuple(map(tuple, (field.discs + changes).tolist())))
+
+
+def on_variations(rules: RuleBase) -> str:
+    runs = [by_fuzzy_control(varied(FIELDS["consecutive obstacles"], seed), rules) for seed in range(VARIATIONS)]
+    metres, seconds = np.mean([(run.metres, run.seconds) for run in runs if run.arrived] or [(0, 0)], axis=0)
+    return f"{sum(run.arrived for run in runs)} of {VARIATIONS} arrive, on average by {metres:.1f} m in {seconds:.1f} s"
+
+
 def experiments() -> dict[str, dict[str, Run]]:
     runs = {name: {"fuzzy": by_fuzzy_control(field)} for name, field in FIELDS.items()}
     runs["U-shaped trap"]["potential field"] = by_potential_field(FIELDS["U-shaped trap"])
-    for speed in DEFAULT.speeds:
-        run = by_fuzzy_control(FIELDS["consecutive obstacles"], without_feedback(speed))
-        runs["consecutive obstacles"][f"{speed} rules only"] = run
+    for label, rules in rivals().items():
+        runs["consecutive obstacles"][label] = by_fuzzy_control(FIELDS["consecutive obstacles"], rules)
     return runs
 
 
@@ -122,7 +155,8 @@ def draw(runs: dict[str, dict[str, Run]], file: Path) -> None:
     from matplotlib.patches import Circle, Rectangle
 
     figure = Figure(figsize=(12, 8), layout="constrained")
-    *panels, sets = figure.subplots(2, 3).flat
+    *panels, spare = figure.subplots(2, 3).flat
+    spare.remove()
     for axes, (name, field) in zip(panels, FIELDS.items(), strict=True):
         for left, bottom, right, top in field.boxes:
             axes.add_patch(Rectangle((left, bottom), right - left, top - bottom, color="grey"))
@@ -133,11 +167,6 @@ def draw(runs: dict[str, dict[str, Run]], file: Path) -> None:
         axes.plot(*field.start, "ko", *np.transpose(field.beacons), "k*")
         axes.set(title=name, xlim=(0, SIDE), ylim=(0, SIDE), aspect=1, xticks=[], yticks=[])
         axes.legend(loc="lower right", fontsize=8)
-    for name, shape in DEFAULT.distances.items():
-        metres = np.linspace(0, 3, 61)
-        sets.plot(metres, np.interp(metres, *np.transpose(shape)), label=name)
-    sets.set(title="the sets of distance", xlabel="m")
-    sets.legend()
     figure.savefig(file, dpi=80)
 
 
@@ -148,6 +177,8 @@ def main(picture: Path | None) -> None:
     for name, variants in runs.items():
         for label, run in variants.items():
             click.echo(f"{name}, {label}: {run}")
+    for label, rules in ({"fuzzy": DEFAULT} | rivals()).items():
+        click.echo(f"variations of the consecutive obstacles, {label}: {on_variations(rules)}")
     if picture:
         draw(runs, picture)
 

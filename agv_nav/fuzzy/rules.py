@@ -58,12 +58,12 @@ def parse_rules(table: str) -> tuple[Rule, ...]:
     return tuple(Rule(*words) for words in rows)
 
 
-# Every situation slows a fast robot and lets a slow one press on, so the robot settles at a speed that suits the room
-# it has. With nothing to choose between the sides, it keeps right.
+# A fast robot brakes and turns hard for what is in front. A slow one presses on, and lets what is beside it be, so it
+# threads gaps. Rules are written for something in front that is nearer on the left; the other case is mirrored.
 DEFAULT = RuleBase(
     distances={
-        "NEAR": ((0.1, 1), (1.5, 0)),
-        "FAR": ((0.1, 0), (1.5, 1)),
+        "NEAR": ((0.1, 1), (2.0, 0)),
+        "FAR": ((0.1, 0), (2.0, 1)),
     },
     speeds={
         "SLOW": ((0, 1), (0.5, 0)),
@@ -83,32 +83,32 @@ DEFAULT = RuleBase(
           FAR   FAR    FAR    MIDDLE    ACCELERATE  ACCELERATE
           FAR   FAR    FAR    FAST      ACCELERATE  ACCELERATE
 
-          NEAR  FAR    FAR    SLOW      ACCELERATE  NUDGE
+          NEAR  FAR    FAR    SLOW      NUDGE       NUDGE
           NEAR  FAR    FAR    MIDDLE    ACCELERATE  HOLD
-          NEAR  FAR    FAR    FAST      NUDGE       EASE
+          NEAR  FAR    FAR    FAST      NUDGE       HOLD
 
-          FAR   FAR    NEAR   SLOW      NUDGE       ACCELERATE
+          FAR   FAR    NEAR   SLOW      NUDGE       NUDGE
           FAR   FAR    NEAR   MIDDLE    HOLD        ACCELERATE
-          FAR   FAR    NEAR   FAST      EASE        NUDGE
+          FAR   FAR    NEAR   FAST      HOLD        NUDGE
 
           NEAR  FAR    NEAR   SLOW      ACCELERATE  ACCELERATE
-          NEAR  FAR    NEAR   MIDDLE    NUDGE       NUDGE
-          NEAR  FAR    NEAR   FAST      EASE        EASE
+          NEAR  FAR    NEAR   MIDDLE    ACCELERATE  ACCELERATE
+          NEAR  FAR    NEAR   FAST      HOLD        HOLD
 
-          FAR   NEAR   FAR    SLOW      ACCELERATE  HOLD
-          FAR   NEAR   FAR    MIDDLE    HOLD        EASE
-          FAR   NEAR   FAR    FAST      DECELERATE  DECELERATE
+          FAR   NEAR   FAR    SLOW      NUDGE       HOLD
+          FAR   NEAR   FAR    MIDDLE    NUDGE       HOLD
+          FAR   NEAR   FAR    FAST      NUDGE       DECELERATE
 
-          NEAR  NEAR   FAR    SLOW      ACCELERATE  EASE
-          NEAR  NEAR   FAR    MIDDLE    NUDGE       DECELERATE
-          NEAR  NEAR   FAR    FAST      EASE        DECELERATE
+          NEAR  NEAR   FAR    SLOW      ACCELERATE  DECELERATE
+          NEAR  NEAR   FAR    MIDDLE    ACCELERATE  DECELERATE
+          NEAR  NEAR   FAR    FAST      NUDGE       DECELERATE
 
-          FAR   NEAR   NEAR   SLOW      EASE        ACCELERATE
-          FAR   NEAR   NEAR   MIDDLE    DECELERATE  NUDGE
-          FAR   NEAR   NEAR   FAST      DECELERATE  EASE
+          FAR   NEAR   NEAR   SLOW      DECELERATE  ACCELERATE
+          FAR   NEAR   NEAR   MIDDLE    DECELERATE  ACCELERATE
+          FAR   NEAR   NEAR   FAST      DECELERATE  NUDGE
 
-          NEAR  NEAR   NEAR   SLOW      NUDGE       NUDGE
-          NEAR  NEAR   NEAR   MIDDLE    EASE        EASE
-          NEAR  NEAR   NEAR   FAST      DECELERATE  DECELERATE
+          NEAR  NEAR   NEAR   SLOW      ACCELERATE  ACCELERATE
+          NEAR  NEAR   NEAR   MIDDLE    ACCELERATE  NUDGE
+          NEAR  NEAR   NEAR   FAST      HOLD        DECELERATE
     """),
 )

@@ -55,7 +55,7 @@ class GoalDriver:
         if self._path is None:
             return Way(np.array([pose.point]))
         self._path = _from_nearest(self._path, pose.point)
-        return Way(self._path)
+        return self._pursuit.way(self._path, situation)
 
     def step(self, situation: Situation, advice: Advice) -> Twist:
         pose, twist = situation.pose, situation.twist
@@ -84,6 +84,7 @@ class GoalDriver:
         path += grid.corner
         if math.dist(path[-1], self._goal.point) < 2 * grid.cell:
             # The last cell's centre is not quite the goal. Spread the difference along the path.
+            path = path if len(path) > 1 else np.vstack([path, path])
             path += np.linspace(0, 1, len(path))[:, None] * (self._goal.point - path[-1])
         return path
 

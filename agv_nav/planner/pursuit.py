@@ -4,17 +4,20 @@ import math
 
 import numpy as np
 
-from agv_core.geometry import Floats, Twist
+from agv_core.geometry import Floats, Twist, bearing
 from agv_core.vehicle import Vehicle
-from agv_nav.driver import Advice, Situation
+from agv_nav.driver import Advice, Situation, Way
 from agv_nav.footprint import clear_time
 from agv_nav.motion import BRAKING_SHARE, DRIVE_LAG, STILL, stoppable_speed, turn_rate_for
 from agv_nav.safety import MARGIN
 
-LOOKAHEAD_TIME = 0.4  # s of travel, on top of the robot's radius
+LOOKAHEAD_TIME = 0.12  # s of travel, on top of the robot's radius, with no fuzzy stage to say more
+EASED_LOOKAHEAD = (0.4, 1.0), (0.04, 0.25)  # two values of `Advice.ease`, and that time at each
 LOOKAHEADS = (1.0, 0.7, 0.45, 0.25)  # shares of that to try: a nearer target cuts corners less
 ROOMY, TIGHT = 3 * MARGIN, 1.25 * MARGIN  # m round the body
-SWERVE = 0.3  # of the lookahead: how far aside avoidance can put the target
+STRIDE, STRIDES = 0.25, 6  # of the lookahead, and how many, by which the way is rehearsed
+VERGE = 0.7  # m
+SWERVE = 1.0  # of the lookahead: how far aside avoidance can put the target
 PIVOT_ABOVE = 1.0  # rad off the target, at which the robot turns on the spot
 PIVOT_UNTIL = 0.35  # rad
 SHUNT_SPEED = 0.2  # m/s
@@ -27,6 +30,20 @@ class Pursuit:
         self._half = vehicle.length / 2, vehicle.width / 2
         self._pivoting = False
         self._shunt, self._shunt_ends = STILL, -math.inf
+
+    def way(self, path: Floats, situation: Situation) -> Way:
+        """As the robot would drive a path of the map's frame on an open floor: inside its bends, for a start."""
+        along = np.cumsum(np.hypot(*np.diff(path, axis=0, prepend=[situation.pose.point]).T))
+        lookahead, (x, y, yaw) = self._lookahead(situation, ease=1.0), situation.pose
+        rehearsed, stride = [(x, y)], STRIDE * lookahead
+        for step in range(STRIDES):
+            target = _point_at(path, along, lookahead + step * stride)
+            if (distance := math.dist((x, y), target)) < stride:
+                break
+            turn = 2 * math.sin(bearing((x, y), target) - yaw) / distance * stride
+            x, y, yaw = x + stride * math.cos(yaw + turn / 2), y + stride * math.sin(yaw + turn / 2), yaw + turn
+            rehearsed.append((x, y))
+        return Way(np.vstack([rehearsed, path[along > len(rehearsed) * stride]]), False, VERGE, len(rehearsed))
 
     def step(self, path: Floats, situation: Situation, advice: Advice) -> Twist:
         """The path is in the robot's frame, and the robot halts at its end."""
@@ -41,7 +58,7 @@ class Pursuit:
         return self._follow(-path, along, turned, Advice(speed=SHUNT_SPEED), -1.0)
 
     def _follow(self, path: Floats, along: Floats, situation: Situation, advice: Advice, forwards: float) -> Twist:
-        lookahead = self._vehicle.radius + LOOKAHEAD_TIME * abs(situation.twist.speed)
+        lookahead = self._lookahead(situation, advice.ease)
         x, y = _point_at(path, along, lookahead)
         error = math.atan2(y, x)
         self._pivoting = abs(error) > (PIVOT_UNTIL if self._pivoting or not situation.twist.speed else PIVOT_ABOVE)
@@ -51,6 +68,11 @@ class Pursuit:
         speed = min(advice.speed, self._path_speed(path, along, situation), self._arc_speed(curvature))
         reached = min(speed, abs(situation.twist.speed) + self._vehicle.max_accel * situation.period)
         return Twist(forwards * speed, curvature * reached)
+
+    def _lookahead(self, situation: Situation, ease: float | None) -> float:
+        """A far target smooths the path and cuts its bends, which saves time where there is room, and costs room."""
+        time = LOOKAHEAD_TIME if ease is None else float(np.interp(ease, *EASED_LOOKAHEAD))
+        return self._vehicle.radius + time * abs(situation.twist.speed)
 
     def _clear_arc(self, path: Floats, along: Floats, lookahead: float, swerve: float, points: Floats) -> float | None:
         """The curvature of the first arc to a point on the path that the body can sweep, with room if possible."""

@@ -10,7 +10,7 @@ import shapely
 
 from agv_nav.fuzzy.rules import DEFAULT
 from bench import barn
-from bench.paper import FIELDS, ROBOT, by_fuzzy_control, by_potential_field, without_feedback
+from bench.paper import FIELDS, ROBOT, by_fuzzy_control, by_potential_field, tuned_without_feedback
 
 from support import shared
 from support.driving import body
@@ -30,11 +30,11 @@ def test_a_potential_field_sticks_in_the_trap():
     assert not by_potential_field(FIELDS["U-shaped trap"]).arrived
 
 
-def test_speed_feedback_threads_obstacles_that_rules_for_top_speed_go_round():
+def test_speed_feedback_gives_a_shorter_and_quicker_way_than_the_best_rules_on_distances_alone():
     field = FIELDS["consecutive obstacles"]
-    threaded, round_about = by_fuzzy_control(field), by_fuzzy_control(field, without_feedback("FAST"))
-    assert threaded.metres < round_about.metres
-    assert threaded.seconds < round_about.seconds
+    with_feedback, without = by_fuzzy_control(field), by_fuzzy_control(field, tuned_without_feedback())
+    assert with_feedback.metres < without.metres
+    assert with_feedback.seconds < without.seconds
 
 
 def test_it_does_not_swing_in_a_narrow_corridor():

@@ -50,6 +50,11 @@ def test_it_finds_its_way_to_a_pose_past_things_on_no_map(obstacles):
     assert least_gap(rig, obstacles) > 0.02
 
 
+@pytest.mark.parametrize("offset", [(0.022, 0.0), (0.0, -0.022), (-0.016, 0.016)])
+def test_it_reaches_a_goal_in_the_cell_that_it_stands_in(offset):
+    assert reach(rig_in(start=Pose(2.0075, 5.0325), ideal=True), Pose(2.0075 + offset[0], 5.0325 + offset[1]), 10)
+
+
 def test_the_map_leads_it_round_a_wall_longer_than_the_rolling_grid():
     rig = rig_in(room((5, 0, 5.5, 22), (0, 12, 1, 13), size=(10, 25)), Pose(3.0, 2.0, 0.0))
     assert reach(rig, Pose(8.0, 2.0, 0.0))
