@@ -12,12 +12,12 @@ LONGEST_STEP = 0.02  # s
 
 @kernel
 def drive(bodies: Floats, commands: Floats, limits: Floats, dt: float) -> None:
-    """Move every body on by `dt`, as near to its command as the limits let it come."""
-    max_speed, accel, decel, max_turn_rate, turn_accel = limits
+    """Move every body on by `dt`, as near to its command as its limits let it come."""
     steps = max(math.ceil(dt / LONGEST_STEP - 1e-9), 1)
     step = dt / steps
     for i in range(len(bodies)):
         body = bodies[i]
+        max_speed, accel, decel, max_turn_rate, turn_accel = limits[i]
         wanted_speed = _towards(0.0, commands[i, 0], max_speed)
         wanted_turn_rate = _towards(0.0, commands[i, 1], max_turn_rate)
         for _ in range(steps):
@@ -34,27 +34,27 @@ def drive(bodies: Floats, commands: Floats, limits: Floats, dt: float) -> None:
 
 
 @kernel
-def least_gap(bodies: Floats, half_length: float, half_width: float, least: float) -> float:
-    """The smallest gap between any two bodies, or `least` if none is smaller."""
-    diameter = 2 * math.hypot(half_length, half_width)
+def least_gap(bodies: Floats, halves: Floats, least: float) -> float:
+    """The smallest gap between any two bodies, or `least` if none is smaller. Halves are of length and width."""
+    diameter = 2 * math.hypot(halves[:, 0].max(), halves[:, 1].max()) if len(bodies) else 0.0
     for i in range(len(bodies)):
         for j in range(i):
             if (bodies[i, X] - bodies[j, X]) ** 2 + (bodies[i, Y] - bodies[j, Y]) ** 2 < (least + diameter) ** 2:
-                least = min(least, _corner_gap(bodies[i], bodies[j], half_length, half_width))
-                least = min(least, _corner_gap(bodies[j], bodies[i], half_length, half_width))
+                least = min(least, _corner_gap(bodies[i], halves[i], bodies[j], halves[j]))
+                least = min(least, _corner_gap(bodies[j], halves[j], bodies[i], halves[i]))
     return least
 
 
 @kernel
-def _corner_gap(body: Floats, other: Floats, half_length: float, half_width: float) -> float:
+def _corner_gap(body: Floats, half: Floats, other: Floats, other_half: Floats) -> float:
     """From the nearest of the other's corners to the body."""
     x, y = seen_from(other[X] - body[X], other[Y] - body[Y], math.cos(body[YAW]), math.sin(body[YAW]))
     cos, sin = math.cos(body[YAW] - other[YAW]), math.sin(body[YAW] - other[YAW])
     gap = math.inf
-    for along in (-half_length, half_length):
-        for across in (-half_width, half_width):
+    for along in (-other_half[0], other_half[0]):
+        for across in (-other_half[1], other_half[1]):
             dx, dy = seen_from(along, across, cos, sin)
-            gap = min(gap, gap_to_body(x + dx, y + dy, half_length, half_width))
+            gap = min(gap, gap_to_body(x + dx, y + dy, half[0], half[1]))
     return gap
 
 

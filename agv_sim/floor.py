@@ -1,8 +1,8 @@
 """The physical floor: the robots' bodies, their sensors, and what else stands or walks there."""
 
 import math
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
 from typing import Literal
 
 import numpy as np
@@ -36,18 +36,21 @@ class Floor:
         starts: dict[str, Pose],
         rng: np.random.Generator,
         lidar: Lidar | None = None,
+        vehicles: Mapping[str, Vehicle] | None = None,
     ) -> None:
+        """`vehicles` has those of the robots that differ."""
+        fleet = [(vehicles or {}).get(name, vehicle) for name in starts]
         self.now = 0.0
         self.obstacles: list[Disc] = []
         self.hazards: list[Hazard] = []
         self.closest_approach = math.inf  # m between any two robots, so far
-        self._grid, self._vehicle, self._rng = grid, vehicle, rng
+        self._grid, self._rng = grid, rng
+        self._largest = max(fleet, key=lambda one: one.radius, default=vehicle)  # which people take every robot for
         self._lidar = lidar or Lidar()
-        self._half = vehicle.length / 2, vehicle.width / 2
+        self._halves = np.array([one.size for one in fleet], float).reshape(-1, 2) / 2
         self._limits = np.array(
-            [vehicle.max_speed, vehicle.max_accel, vehicle.max_decel, vehicle.max_turn_rate, vehicle.max_turn_accel],
-            dtype=float,
-        )
+            [(v.max_speed, v.max_accel, v.max_decel, v.max_turn_rate, v.max_turn_accel) for v in fleet], float
+        ).reshape(-1, 5)
         self._rows = {name: row for row, name in enumerate(starts)}
         self._bodies = np.array([(*pose, 0, 0) for pose in starts.values()], dtype=float).reshape(-1, 5)
         self._commands = np.zeros((len(starts), 2))
@@ -55,7 +58,7 @@ class Floor:
         self._twists = dict.fromkeys(starts, Twist())
         self._encoders = {name: Encoders(rng, pose) for name, pose in self._poses.items()}
         self._crowds: list[people.Crowd] = []
-        self._sonars = sonar.sonar_ring(vehicle)
+        self._sonars = dict(zip(starts, map(cache(sonar.sonar_ring), fleet), strict=True))
         self._outages = Outages()
         self._stalled: set[str] = set()
 
@@ -68,7 +71,7 @@ class Floor:
         if self.hazards or self._stalled:
             self._stalled = {name for name in self._rows if self._stop_at_hazards(name)}
         self.now = round(self.now + dt, 9)
-        self.closest_approach = least_gap(self._bodies, *self._half, self.closest_approach)
+        self.closest_approach = least_gap(self._bodies, self._halves, self.closest_approach)
         for name, (x, y, yaw, speed, turn_rate) in zip(self._rows, self._bodies.tolist(), strict=True):
             self._poses[name], self._twists[name] = Pose(x, y, yaw), Twist(speed, turn_rate)
         for crowd in self._crowds:
@@ -78,7 +81,9 @@ class Floor:
         """Lift a robot off the floor."""
         row = self._rows.pop(name)
         self._rows = {name: row for row, name in enumerate(self._rows)}
-        self._bodies, self._commands = np.delete(self._bodies, row, 0), np.delete(self._commands, row, 0)
+        self._bodies, self._commands, self._halves, self._limits = (
+            np.delete(table, row, 0) for table in (self._bodies, self._commands, self._halves, self._limits)
+        )
         del self._poses[name], self._twists[name]
 
     def carry(self, name: str, pose: Pose) -> None:
@@ -92,7 +97,7 @@ class Floor:
 
     def add_people(self, count: int, lanes: Sequence[tuple[Point, Point]]) -> None:
         if count:
-            self._crowds.append(people.Crowd(lanes, self._walls, self._vehicle, self._rng))
+            self._crowds.append(people.Crowd(lanes, self._walls, self._largest, self._rng))
         for _ in range(count):
             self._crowds[-1].add(self._bodies, _as_rows(self.obstacles))
 
@@ -121,7 +126,7 @@ class Floor:
 
     def scan(self, name: str) -> Scan:
         lidar = self._lidar
-        ranges = lidar.ranges(self._walls, self._bodies, self._rows[name], self._half, _as_rows(self._discs()))
+        ranges = lidar.ranges(self._walls, self._bodies, self._rows[name], self._halves, _as_rows(self._discs()))
         ranges += self._rng.normal(0.0, lidar.noise, lidar.beams)
         scan = Scan(
             self.now, ranges, lidar.first_angle, lidar.angle_step, lidar.min_range, lidar.max_range, lidar.mount
@@ -132,8 +137,8 @@ class Floor:
         """From left to right."""
         discs = _as_rows(self._discs() + [hazard[:3] for hazard in self.hazards if hazard.echoes])
         readings = []
-        for sensor, cone in self._sonars.items():
-            echo = sonar.nearest_echo(cone.ranges(self._walls, self._bodies, self._rows[name], self._half, discs))
+        for sensor, cone in self._sonars[name].items():
+            echo = sonar.nearest_echo(cone.ranges(self._walls, self._bodies, self._rows[name], self._halves, discs))
             distance = max(echo + self._rng.normal(0.0, cone.noise), 0.0)
             reading = Range(self.now, distance, cone.mount, sensor, sonar.OPENING, cone.max_range)
             readings.append(self._outages.filter(name, "sonar", reading, sensor))
@@ -141,11 +146,15 @@ class Floor:
 
     def bumper(self, name: str) -> bool:
         pose = self._poses[name]
-        return any(hazard.trips_bumper and hazard.gap(pose, self._half) < TOUCHING for hazard in self.hazards)
+        return any(hazard.trips_bumper and hazard.gap(pose, self._half(name)) < TOUCHING for hazard in self.hazards)
 
     def motor_current(self, name: str) -> float:
         """As a share of the motors' limit."""
         return 1.0 if name in self._stalled else ROLLING_CURRENT * any(self._twists[name])
+
+    def _half(self, name: str) -> tuple[float, float]:
+        length, width = self._halves[self._rows[name]].tolist()
+        return length, width
 
     def _discs(self) -> list[Disc]:
         return self.obstacles + [(x, y, people.RADIUS) for x, y in self.people()]
@@ -155,7 +164,7 @@ class Floor:
         body, stalls = self._bodies[self._rows[name]], False
         for hazard in self.hazards:
             tried = Pose(*body[:SPEED].tolist())
-            if stopped := hazard.stop(self._poses[name], tried, self._half):
+            if stopped := hazard.stop(self._poses[name], tried, self._half(name)):
                 body[:SPEED] = stopped
                 if hazard.slippery:
                     self._encoders[name].displace(tried, stopped)

@@ -28,11 +28,11 @@ class Lidar:
         angles = self.first_angle + self.angle_step * np.arange(self.beams)
         return np.column_stack([np.cos(angles), np.sin(angles)])
 
-    def ranges(self, walls: RayCaster, bodies: Floats, row: int, half: tuple[float, float], discs: Floats) -> Floats:
+    def ranges(self, walls: RayCaster, bodies: Floats, row: int, halves: Floats, discs: Floats) -> Floats:
         """The exact ranges seen from the body in this row. Discs are rows of (x, y, radius)."""
         pose = Pose(*bodies[row, :3].tolist()).compose(self.mount)
         ranges = walls.cast(pose, self.directions, float(self.max_range))
-        _occlude(ranges, self.directions, self.first_angle, self.angle_step, *pose, bodies, row, *half, discs)
+        _occlude(ranges, self.directions, self.first_angle, self.angle_step, *pose, bodies, row, halves, discs)
         return ranges
 
 
@@ -47,8 +47,7 @@ def _occlude(
     yaw: float,
     bodies: Floats,
     own_row: int,
-    half_length: float,
-    half_width: float,
+    halves: Floats,
     discs: Floats,
 ) -> None:
     """Shorten the beams that meet another body or a disc."""
@@ -57,10 +56,11 @@ def _occlude(
         ahead, left = seen_from(disc[0] - x, disc[1] - y, cos, sin)
         for beam in _beams_towards(ahead, left, disc[2], first_angle, angle_step, len(ranges)):
             ranges[beam] = min(ranges[beam], _to_disc(ahead, left, disc[2], directions[beam, 0], directions[beam, 1]))
-    radius = math.hypot(half_length, half_width)
     for row, body in enumerate(bodies):
         if row == own_row:
             continue
+        half_length, half_width = halves[row]
+        radius = math.hypot(half_length, half_width)
         ahead, left = seen_from(body[X] - x, body[Y] - y, cos, sin)
         body_cos, body_sin = math.cos(body[YAW] - yaw), math.sin(body[YAW] - yaw)
         from_x, from_y = seen_from(-ahead, -left, body_cos, body_sin)

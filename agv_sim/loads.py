@@ -1,6 +1,7 @@
 """Where the loads really are, and the robots' handlers that move them."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -28,11 +29,11 @@ class _Handler:
 
 
 class Loads:
-    def __init__(self, site: Site, handling_time: float) -> None:
+    def __init__(self, site: Site, handling_times: Mapping[str, float]) -> None:
         self.waiting: dict[str, str] = {}  # the station at which each order's load stands, until it is picked
         self.handovers: list[Handover] = []
         self._site = site
-        self._handling_time = handling_time
+        self._handling_times = handling_times
         self._handlers: dict[str, _Handler] = {}
 
     def place(self, order: Order) -> None:
@@ -61,7 +62,7 @@ class Loads:
         if transfer != handler.working_on:
             handler.working_on, handler.started_at = transfer, now
         is_in_reach = math.dist(position, self._site.nodes[self._site.stations[transfer.station].node]) <= REACH
-        if not is_in_reach or now - handler.started_at >= self._handling_time - 1e-9:
+        if not is_in_reach or now - handler.started_at >= self._handling_times[robot] - 1e-9:
             handler.working_on, handler.finished = None, transfer
             if is_in_reach and self._move_load(handler, transfer):
                 self.handovers.append(Handover(now, transfer.action, transfer.order, robot))

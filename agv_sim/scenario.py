@@ -1,15 +1,16 @@
 """A scenario: a site, a fleet, the orders that it gets, and what goes wrong."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
+from agv_core.errors import InputError
 from agv_core.geometry import Point, Pose
 from agv_core.order import Order
 from agv_core.site import Site
-from agv_core.vehicle import Vehicle
+from agv_core.vehicle import Size, Vehicle
 from agv_swarm.roadmap import Roadmap, compile_roadmap
 
 
@@ -54,12 +55,28 @@ class Scenario:
     relays: dict[str, Point] = field(default_factory=dict)
     people: int = 0
     faults: tuple[Fault, ...] = ()
-    vehicles: dict[str, Vehicle] = field(default_factory=dict)  # of the robots that have another, of the same size
+    vehicles: dict[str, Vehicle] = field(default_factory=dict)  # of the robots that have another
     charges: dict[str, float] = field(default_factory=dict)  # of the batteries that do not start full
 
+    def __post_init__(self) -> None:
+        sizes = {vehicle.size for vehicle in (self.vehicle, *self.vehicles.values())}
+        if len(sizes) > 1 and not self.site.largest_vehicle:
+            largest = Size(max(size.length for size in sizes), max(size.width for size in sizes))
+            object.__setattr__(self, "site", replace(self.site, largest_vehicle=largest))
+
     @cached_property
+    def roadmaps(self) -> dict[Vehicle, Roadmap]:
+        """Raises `InputError` for a vehicle that does not fit the site, or the station where it starts."""
+        vehicles = dict.fromkeys((self.vehicle, *self.vehicles.values()))
+        roadmaps = {vehicle: compile_roadmap(self.site, vehicle) for vehicle in vehicles}
+        for name, vehicle in self.fleet().items():
+            if not roadmaps[vehicle].open_places[roadmaps[vehicle].stations[start := self.robots[name]]]:
+                raise InputError(f"{name!r} starts at {start!r}, and no lane that is open to it leads there and back")
+        return roadmaps
+
+    @property
     def roadmap(self) -> Roadmap:
-        return compile_roadmap(self.site, self.vehicle)
+        return self.roadmaps[self.vehicle]
 
     def fleet(self) -> dict[str, Vehicle]:
         return {name: self.vehicles.get(name, self.vehicle) for name in self.robots}

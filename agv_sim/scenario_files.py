@@ -1,7 +1,7 @@
 """Scenario files."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import yaml
@@ -11,6 +11,7 @@ from agv_core.errors import unknown
 from agv_core.files.document import Value, read_document
 from agv_core.files.sites import read_site, write_site
 from agv_core.files.vehicles import describe_vehicle, parse_variant, parse_vehicle
+from agv_core.geometry import Point
 from agv_core.site import Site
 from agv_core.vehicle import Vehicle
 from agv_sim.order_lists import MAX_TIME, read_orders, write_orders
@@ -32,7 +33,7 @@ def read_scenario(file: Path) -> Scenario:
     if "format" in fields:
         fields["format"].check_format(FORMAT)
     site, vehicle = read_site(fields["site"].path()), parse_vehicle(fields["vehicle"])
-    robots = _robots(fields["robots"], site, vehicle)
+    robots = _robots(fields["robots"], site)
     relays = fields["relays"].entries(MAX_PEERS) if "relays" in fields else {}
     for name in sorted(relays.keys() & robots.keys()):
         raise relays[name].error(f"{name!r} is also a robot's name")
@@ -40,6 +41,7 @@ def read_scenario(file: Path) -> Scenario:
     faults = fields["faults"].items(MAX_FAULTS) if "faults" in fields else []
     vehicles = {name: parse_variant(value, vehicle) for name, value in _by_robot(fields, "vehicles", robots).items()}
     fleet = {name: vehicles.get(name, vehicle) for name in robots}
+    _check_apart(fields["robots"], [site.point_of(station) for station in robots.values()], fleet.values())
     scenario = Scenario(
         site=site,
         vehicle=vehicle,
@@ -86,15 +88,17 @@ def write_scenario(scenario: Scenario, folder: Path) -> Path:
     return file
 
 
-def _robots(value: Value, site: Site, vehicle: Vehicle) -> dict[str, str]:
+def _robots(value: Value, site: Site) -> dict[str, str]:
     entries = value.entries(MAX_PEERS)
     if not entries:
         raise value.error("a scenario needs a robot")
-    robots = {name: entry.one_of(site.stations, "station") for name, entry in entries.items()}
-    names, starts = list(robots), [site.nodes[site.stations[station].node] for station in robots.values()]
-    for first, second in sorted(cKDTree(starts).query_pairs(2 * vehicle.radius)):
-        raise entries[names[second]].error(f"starts too close to {names[first]!r} for either to turn")
-    return robots
+    return {name: entry.one_of(site.stations, "station") for name, entry in entries.items()}
+
+
+def _check_apart(robots: Value, starts: Sequence[Point], fleet: Collection[Vehicle]) -> None:
+    entries = list(robots.entries(MAX_PEERS).items())
+    for first, second in sorted(cKDTree(starts).query_pairs(2 * max(vehicle.radius for vehicle in fleet))):
+        raise entries[second][1].error(f"starts too close to {entries[first][0]!r} for either to turn")
 
 
 def _by_robot(fields: Mapping[str, Value], key: str, robots: Collection[str]) -> dict[str, Value]:

@@ -1,7 +1,6 @@
 """The embedded simulator: every peer's real cores, a floor and a radio, stepped together. A seed replays a run."""
 
 from collections import deque
-from collections.abc import Collection
 from dataclasses import replace
 from random import Random
 
@@ -9,7 +8,6 @@ import numpy as np
 
 from agv_core.geometry import Point
 from agv_core.order import Order
-from agv_core.vehicle import Vehicle
 from agv_sim.batteries import Batteries
 from agv_sim.floor import Floor
 from agv_sim.loads import Loads
@@ -19,7 +17,6 @@ from agv_sim.report import Report, Scorer
 from agv_sim.scenario import Fault, Release, Scenario
 from agv_sim.trace import Trace
 from agv_swarm.orders.entry import Stage
-from agv_swarm.roadmap import compile_roadmap
 
 TICK = 0.1  # s
 TICKS_A_ROLL_CALL = 10  # between looks at one peer's order book
@@ -34,12 +31,11 @@ class Simulation:
         self.roadmap = scenario.roadmap
         self._rng = Random(seed)
         self._vehicles = scenario.fleet()
-        self._roadmaps = {scenario.vehicle: self.roadmap}
-        body = _nimblest(scenario.vehicle, self._vehicles.values())
-        self.floor = Floor(site.grid, body, scenario.starting_poses(), np.random.default_rng(abs(seed)))
+        noise = np.random.default_rng(abs(seed))
+        self.floor = Floor(site.grid, scenario.vehicle, scenario.starting_poses(), noise, vehicles=scenario.vehicles)
         self.floor.add_people(scenario.people, [(site.nodes[lane.start], site.nodes[lane.end]) for lane in site.lanes])
         self.radio = Radio(scenario.radio, Random(self._rng.getrandbits(64)))
-        self.loads = Loads(site, scenario.vehicle.handling_time)
+        self.loads = Loads(site, {name: vehicle.handling_time for name, vehicle in self._vehicles.items()})
         self.batteries = Batteries(site, self._vehicles, scenario.charges)
         self.scorer = Scorer(self.loads, trace)
         self.machines: dict[str, RobotMachine | RelayMachine] = {}  # those that are switched on
@@ -137,10 +133,10 @@ class Simulation:
         scenario, disk, rng = self.scenario, self.disks[name], Random(self._rng.getrandbits(64))
         if name in scenario.relays:
             return RelayMachine(name, self._key, disk, rng, scenario.relays[name])
-        if (vehicle := self._vehicles[name]) not in self._roadmaps:
-            self._roadmaps[vehicle] = compile_roadmap(scenario.site, vehicle)
         world = self.floor, self.loads, self.batteries
-        return RobotMachine(name, self._key, disk, rng, self._roadmaps[vehicle], scenario.sensing, *world)
+        return RobotMachine(
+            name, self._key, disk, rng, scenario.roadmaps[self._vehicles[name]], scenario.sensing, *world
+        )
 
     def _hand_out_orders(self) -> None:
         now, machines = self.now, self.machines
@@ -169,9 +165,3 @@ class Simulation:
         for order in self.scorer.open:
             if (entry := entries.get(order)) and entry.stage is Stage.ATTENTION:
                 self.scorer.flag(order, entry.note or "")
-
-
-def _nimblest(usual: Vehicle, vehicles: Collection[Vehicle]) -> Vehicle:
-    """The floor has one body for all robots. Each one's navigator keeps it to its own vehicle's limits."""
-    limits = "max_speed", "max_accel", "max_decel", "max_turn_rate", "max_turn_accel"
-    return replace(usual, **{limit: max(getattr(vehicle, limit) for vehicle in vehicles) for limit in limits})

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from agv_comms.wire import WireError
 from agv_core.geometry import Pose
 from agv_core.order import Order
-from agv_core.vehicle import Vehicle
+from agv_core.vehicle import Size, Vehicle
 from agv_swarm.roadmap import Roadmap
 from agv_swarm.traffic.intent import Intent
 
@@ -26,15 +26,23 @@ class Abilities(NamedTuple):
     speed: int  # mm/s
     payload: int | None = None  # kg; none: any
     capabilities: tuple[str, ...] = ()
+    length: int = 0  # um, so that a peer finds the same lanes open to it as it does itself
+    width: int = 0
 
     @classmethod
     def of(cls, vehicle: Vehicle) -> "Abilities":
         payload = None if vehicle.payload is None else int(vehicle.payload)
-        return cls(round(1000 * vehicle.max_speed), payload, tuple(sorted(vehicle.capabilities)))
+        size = (round(1e6 * extent) for extent in vehicle.size)
+        return cls(round(1000 * vehicle.max_speed), payload, tuple(sorted(vehicle.capabilities)), *size)
 
     def suit(self, order: Order) -> bool:
         can_lift = self.payload is None or order.weight <= self.payload
         return can_lift and all(need in self.capabilities for need in order.needs)
+
+    def reach(self, order: Order, roadmap: Roadmap) -> bool:
+        """Whether lanes that are open to the vehicle lead to both its stations."""
+        is_open = roadmap.access.open_to(Size(self.length / 1e6, self.width / 1e6), self.capabilities)
+        return bool(is_open[roadmap.stations[order.pickup]] and is_open[roadmap.stations[order.dropoff]])
 
 
 class Availability(NamedTuple):
@@ -48,7 +56,14 @@ class Availability(NamedTuple):
     endurance: int | None = None  # tenths of a second from now for which its battery lasts; none: for ever
 
     def check(self) -> None:
-        numbers = self.stop, self.delay, self.target or 0, self.endurance or 0, self.abilities.speed - 1
+        numbers = (
+            self.stop,
+            self.delay,
+            self.target or 0,
+            self.endurance or 0,
+            self.abilities.speed - 1,
+            *self.abilities[3:],
+        )
         if min(numbers) < 0 or max(numbers) >= 2**32:
             raise WireError("a robot's availability is out of range")
 

@@ -13,3 +13,4 @@ class Topic(IntEnum):
     ROLL_CALL = MeshTopic.FIRST_FREE + 3
     LAST_HEARD = MeshTopic.FIRST_FREE + 4
     AGES = MeshTopic.FIRST_FREE + 5
+    PASSAGE = MeshTopic.FIRST_FREE + 6

@@ -82,7 +82,7 @@ class GridFleet:
         self.peers = {name: RobotPeer(name, key, {}, Random(self._rng.random()), self.roadmap) for name in starts}
         self.drives = {name: GridDrive(start) for name, start in starts.items()}
         self.radio = Radio(radio, Random(self._rng.random()))
-        self.loads = Loads(site, AGENT.handling_time)
+        self.loads = Loads(site, dict.fromkeys(starts, AGENT.handling_time))
         self.paths: dict[str, list[Point]] = {name: [start] for name, start in starts.items()}
         self.served: list[dict[str, int]] = [{} for _ in tasks]
         self.delivered = 0

@@ -73,7 +73,7 @@ class Director:
         self._node, self._parameters = node, declare(node, DirectorParameters)
         self._scenario = scenario = read_scenario(Path(self._parameters.scenario))
         self._rng, self._files = Random(self._parameters.seed), ExitStack()
-        self._loads = Loads(scenario.site, scenario.vehicle.handling_time)
+        self._loads = Loads(scenario.site, dict.fromkeys(scenario.robots, scenario.vehicle.handling_time))
         self._scorer = Scorer(self._loads, self._open_trace())
         self._coming = deque(scenario.orders)
         self._unaccepted: dict[str, tuple[Order, str, float]] = {}  # with its peer, and when to give it again
@@ -150,8 +150,8 @@ class Director:
         return not self._coming and self._scorer.open.keys() <= self._scorer.attention.keys()
 
     def _least_gap(self, poses: dict[str, Pose], so_far: float) -> float:
-        vehicle = self._scenario.vehicle
-        return least_gap(np.array(list(poses.values()), dtype=float), vehicle.length / 2, vehicle.width / 2, so_far)
+        halves = np.full((len(poses), 2), self._scenario.vehicle.size) / 2
+        return least_gap(np.array(list(poses.values()), dtype=float), halves, so_far)
 
 
 if __name__ == "__main__":

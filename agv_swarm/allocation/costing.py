@@ -110,7 +110,11 @@ class Costing:
             return bytes(ORDER.itemsize + FACTS.itemsize)  # which suits no kind of robot
         pickup, dropoff = stations[order.pickup], stations[order.dropoff]
         work = travel.work(pickup, dropoff)
-        kinds = sum(bit for abilities, bit in self._kinds.items() if abilities.suit(order))
+        kinds = sum(
+            bit
+            for abilities, bit in self._kinds.items()
+            if abilities.suit(order) and abilities.reach(order, self._roadmap)
+        )
         due = NEVER if order.due is None else 10 * order.due
         fixed = tag(order.id), travel.row(pickup), dropoff, work, travel.to_charger(dropoff), kinds
         gates = self._gate(pickup).place, self._gate(dropoff).place

@@ -47,6 +47,8 @@ def _explain_waiting(order: Order, fleet: Mapping[int, Status], roadmap: Roadmap
         return "no robot is in service"
     if not any(free.abilities.suit(order) for free in in_service):
         return f"no robot in service has {order.wants}"
+    if not any(free.abilities.suit(order) and free.abilities.reach(order, roadmap) for free in in_service):
+        return "the lanes to its stations are open to no robot in service that could take it"
     if not (arrivals := _arrivals(order, fleet, roadmap)):
         return "no robot that suits it has the charge to finish it and reach a charger"
     first = min(arrivals, key=arrivals.__getitem__)
@@ -70,5 +72,6 @@ def _arrivals(order: Order, fleet: Mapping[int, Status], roadmap: Roadmap) -> di
         for robot, status in fleet.items()
         if (free := status.availability)
         and free.abilities.suit(order)
+        and free.abilities.reach(order, roadmap)
         and (free.endurance is None or time(free, rest) <= free.endurance)
     }

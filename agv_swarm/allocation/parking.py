@@ -100,7 +100,7 @@ def resting_spots(roadmap: Roadmap) -> Ints:
         for name, station in roadmap.site.stations.items()
         if station.kind is not StationKind.LOAD or _has_bypass(roadmap, roadmap.stations[name])
     }
-    return np.array(sorted(spots), np.int64)
+    return np.array(sorted(spot for spot in spots if roadmap.open_places[spot]), np.int64)
 
 
 def _has_bypass(roadmap: Roadmap, stop: int) -> bool:

@@ -13,14 +13,15 @@ MOST_TIMES = 100_000_000  # in the table, give or take one round's
 
 
 class Travel:
-    """In whole tenths of a second, on an empty floor."""
+    """In whole tenths of a second, on an empty floor. Where our vehicle has no way, those of one that has."""
 
     def __init__(self, roadmap: Roadmap) -> None:
         self.table = np.empty((16, len(roadmap.stops)), np.int32)  # [row of a goal, stop]
         self.edition = 0
         self.longest: dict[int, int] = {}  # from any station to each goal
         stations = roadmap.site.stations.items()
-        self.chargers = sorted({roadmap.stations[name] for name, s in stations if s.kind is StationKind.CHARGER})
+        chargers = {roadmap.stations[name] for name, station in stations if station.kind is StationKind.CHARGER}
+        self.chargers = sorted(stop for stop in chargers if roadmap.open_places[stop])
         self._roadmap = roadmap
         self._stations = np.array(list(roadmap.stations.values()))
         self._rows: dict[int, int] = {}
@@ -36,7 +37,10 @@ class Travel:
             row = self._rows[goal] = len(self._rows)
             if row == len(self.table):
                 self.table = np.concatenate([self.table, np.empty_like(self.table[: row // 2])])
-            self.table[row] = np.rint(np.minimum(10 * times_to(self._roadmap.network, goal), LONGEST))
+            times = times_to(self._roadmap.network, goal)
+            if np.isinf(times).any():
+                times = np.where(np.isinf(times), times_to(self._roadmap.all_lanes, goal), times)
+            self.table[row] = np.rint(np.minimum(10 * times, LONGEST))
             self.longest[goal] = int(self.table[row, self._stations].max())
         return self._rows[goal]
 

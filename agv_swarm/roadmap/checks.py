@@ -10,7 +10,7 @@ import shapely
 from agv_core.errors import InputError
 from agv_core.geometry import Point, bearing
 from agv_core.site import Site
-from agv_core.vehicle import Vehicle
+from agv_core.vehicle import Size
 from agv_swarm.roadmap.footprints import Piece, outlines
 from agv_swarm.roadmap.lanes import is_straight
 
@@ -23,10 +23,16 @@ def check_size(graph: nx.DiGraph, site: Site) -> None:
         raise InputError(f"{length / 1000:.0f} km of lanes, and the limit is {MAX_LANE_LENGTH // 1000}", site.file)
 
 
-def check_fit(graph: nx.DiGraph, site: Site, vehicle: Vehicle) -> None:
+def check_fit(graph: nx.DiGraph, site: Site, vehicle: Size) -> None:
+    """Where vehicles differ in size, each keeps off the lanes that it does not fit."""
     for point, cell in zip(graph, site.grid.origin.inverse().transform(np.array(graph.nodes)), strict=True):
         if not ((cell >= 0) & (cell <= site.grid.size)).all():
             raise InputError("lies outside the map; is the map's origin right?", site.file, nearest_node(site, point))
+    if largest := site.largest_vehicle:
+        if not largest.holds(vehicle):
+            cause = f"a {vehicle.length:g} x {vehicle.width:g} m vehicle is larger than that"
+            raise InputError(cause, site.file, "largest_vehicle")
+        return
     pieces = [Piece(start, end, bearing(start, end)) for start, end in graph.edges]
     pieces += [Piece(point, point) for point in graph if not is_straight(graph, point)]
     walls, touched = shapely.STRtree(outlines(pieces, vehicle)).query(shapely.points(site.grid.walls), "intersects")

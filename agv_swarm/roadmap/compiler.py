@@ -1,4 +1,4 @@
-"""From a site's lanes to the stops and moves of one vehicle."""
+"""From a site's lanes to stops and moves, spaced for the largest vehicle and timed for one."""
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -13,20 +13,24 @@ from agv_core.vehicle import Vehicle
 from agv_swarm.roadmap.checks import check_fit, check_size, widest_zone
 from agv_swarm.roadmap.corners import find_roundings
 from agv_swarm.roadmap.footprints import oppositions, overlaps, sharing
-from agv_swarm.roadmap.lanes import bend, follow_chain, lane_graph, neighbours, zones_along, zones_at
+from agv_swarm.roadmap.lanes import bend, follow_chain, lane_graph, needs_along, neighbours, zones_along, zones_at
 from agv_swarm.roadmap.roadmap import Move, Roadmap
 from agv_swarm.roadmap.search import Turning, turn_time
 from agv_swarm.roadmap.stops import Stops
 
+WORTH_AN_ARC = 0.1  # s that a right-angle turn on the spot has to take
+
 
 def compile_roadmap(site: Site, vehicle: Vehicle) -> Roadmap:
     """Raises `InputError` where the vehicle does not fit the lanes, or they do not join all the stations."""
-    graph = lane_graph(site, turning_radius=vehicle.radius + LANE_MARGIN)
+    largest = site.largest_vehicle or vehicle.size
+    graph = lane_graph(site, turning_radius=largest.radius + LANE_MARGIN)
     check_size(graph, site)
-    check_fit(graph, site, vehicle)
-    stops = Stops(graph, site, vehicle)
+    check_fit(graph, site, vehicle.size)
+    stops = Stops(graph, site, largest)
     numbers = {point: stop for stop, point in enumerate(stops.points)}
-    roundings = find_roundings(graph, site, vehicle, stops.areas(stops.paths))
+    turns_slowly = math.pi / 2 / vehicle.max_turn_rate >= WORTH_AN_ARC
+    roundings = find_roundings(graph, site, largest, stops.areas(stops.paths)) if turns_slowly else {}
     moves = [_move(graph, path, numbers, roundings, vehicle) for path in stops.paths]
     joined = {(move.start, move.end) for move in moves}
     moves += [_the_wrong_way(move) for move in moves if (move.end, move.start) not in joined]
@@ -34,6 +38,7 @@ def compile_roadmap(site: Site, vehicle: Vehicle) -> Roadmap:
 
     paths = [move.path for move in moves]
     zones = [zones_at(graph, point) for point in stops.points] + [zones_along(graph, path) for path in paths]
+    areas = stops.areas(paths)
     return Roadmap(
         site=site,
         vehicle=vehicle,
@@ -43,8 +48,10 @@ def compile_roadmap(site: Site, vehicle: Vehicle) -> Roadmap:
         roundings=roundings,
         outward=dict(_ways_out(graph, numbers)),
         exclusive=[place for place, its_zones in enumerate(zones) if its_zones],
+        areas=areas,
+        needs=[frozenset()] * len(stops.points) + [needs_along(graph, path) for path in paths],
         span=max([widest_zone(site), *(move.length for move in moves)]),
-        conflicts=overlaps(stops.areas(paths), vehicle) + sharing(zones),
+        conflicts=overlaps(areas, largest) + sharing(zones),
         oppositions=oppositions([(point,) for point in stops.points] + paths),
     )
 

@@ -10,24 +10,19 @@ import shapely
 from agv_core.geometry import Point, arc_round
 from agv_core.ports import LANE_MARGIN, SHARPEST_ARC
 from agv_core.site import Site
-from agv_core.vehicle import Vehicle
+from agv_core.vehicle import Size
 from agv_swarm.roadmap.footprints import Piece, outlines, overlaps, path_pieces
 from agv_swarm.roadmap.lanes import SLIGHT_BEND, bend, neighbours
 
 TIGHTEST, WIDEST = 0.7, 1.0  # vehicle lengths before a corner at which its arc begins
-WORTHWHILE = 0.1  # s that a right-angle turn on the spot has to take
 
 
-def find_roundings(
-    graph: nx.DiGraph, site: Site, vehicle: Vehicle, places: Sequence[list[Piece]]
-) -> dict[Point, float]:
+def find_roundings(graph: nx.DiGraph, site: Site, vehicle: Size, places: Sequence[list[Piece]]) -> dict[Point, float]:
     """For each such corner, how far before it the arc begins.
 
     A robot on an arc holds the lanes on both sides of the corner. So the arc is safe if it comes near no wall, and
     near no place or other arc that those lanes do not conflict with already.
     """
-    if math.pi / 2 / vehicle.max_turn_rate < WORTHWHILE:
-        return {}
     roundings, corners, square, rounded = {}, [], [], []
     for point in graph:
         around = sorted(neighbours(graph, point))
@@ -53,7 +48,7 @@ def arc_pieces(before: Point, corner: Point, after: Point, rounding: float) -> l
     return [Piece(*chord) for chord in pairwise([run_in, *arc_round(before, corner, after, rounding, 2), run_out])]
 
 
-def _near_walls(arcs: Sequence[list[Piece]], site: Site, vehicle: Vehicle) -> set[int]:
+def _near_walls(arcs: Sequence[list[Piece]], site: Site, vehicle: Size) -> set[int]:
     owners = [number for number, arc in enumerate(arcs) for _ in arc]
     tree = shapely.STRtree(outlines([piece for arc in arcs for piece in arc], vehicle))
     return {owners[piece] for piece in tree.query(shapely.points(site.grid.walls), "dwithin", LANE_MARGIN)[1].tolist()}

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from agv_core.geometry import Point, bearing
 from agv_core.ports import LANE_MARGIN
-from agv_core.vehicle import Vehicle
+from agv_core.vehicle import Size, Vehicle
 from agv_swarm.roadmap.lanes import SLIGHT_BEND, bend
 
 Member = TypeVar("Member", bound=Hashable)
@@ -33,7 +33,7 @@ def path_pieces(path: Sequence[Point]) -> list[Piece]:
     return legs + [Piece(corner, corner) for corner in corners]
 
 
-def outlines(pieces: Sequence[Piece], vehicle: Vehicle) -> np.ndarray:
+def outlines(pieces: Sequence[Piece], vehicle: Size | Vehicle) -> np.ndarray:
     """One shapely polygon for each piece."""
     starts, ends = np.array([piece[:2] for piece in pieces]).transpose(1, 0, 2)
     turns = np.array([piece.heading is None for piece in pieces])
@@ -46,7 +46,7 @@ def outlines(pieces: Sequence[Piece], vehicle: Vehicle) -> np.ndarray:
     return shapes
 
 
-def overlaps(areas: Sequence[Sequence[Piece]], vehicle: Vehicle) -> sparse.csr_array:
+def overlaps(areas: Sequence[Sequence[Piece]], vehicle: Size) -> sparse.csr_array:
     """For each pair of areas, whether robots in them could touch, given that each may be `LANE_MARGIN` astray."""
     covers, pieces = _incidence(areas)
     shapes = outlines(pieces, vehicle)

@@ -25,7 +25,7 @@ def lane_graph(site: Site, turning_radius: float) -> nx.DiGraph:
 def drawn_lanes(site: Site, turning_radius: float) -> nx.DiGraph:
     """All the lanes. A node on another lane joins it, if there is room to turn.
 
-    Each edge has its `speed` limit and its `zones`.
+    Each edge has its `speed` limit, its `zones` and its `needs`.
     """
     points = sorted(set(site.nodes.values()))
     clearances = site.grid.clearance(shapely.get_coordinates(shapely.points(points)))
@@ -39,9 +39,11 @@ def drawn_lanes(site: Site, turning_radius: float) -> nx.DiGraph:
         path = [start, *sorted(between, key=lambda point: math.dist(start, point)), end]
         for leg in (*pairwise(path), *(() if lane.one_way else pairwise(path[::-1]))):
             # Where lanes are drawn over one another, the rules of all of them hold.
-            rules = graph.get_edge_data(*leg, {"speed": math.inf, "zones": frozenset()})
+            rules = graph.get_edge_data(*leg, {"speed": math.inf, "zones": frozenset(), "needs": frozenset()})
             zones = rules["zones"] | {lane.zone} if lane.zone else rules["zones"]
-            graph.add_edge(*leg, speed=min(rules["speed"], lane.max_speed), zones=zones)
+            graph.add_edge(
+                *leg, speed=min(rules["speed"], lane.max_speed), zones=zones, needs=rules["needs"].union(lane.needs)
+            )
     return graph
 
 
@@ -66,6 +68,12 @@ def zones_along(graph: nx.DiGraph, path: Sequence[Point]) -> frozenset[str]:
     """A zone takes in both directions of its lanes."""
     legs = (*pairwise(path), *pairwise(path[::-1]))
     return frozenset().union(*(graph.edges[leg]["zones"] for leg in legs if graph.has_edge(*leg)))
+
+
+def needs_along(graph: nx.DiGraph, path: Sequence[Point]) -> frozenset[str]:
+    """Against a one-way lane, those of the lane."""
+    legs = (leg if graph.has_edge(*leg) else leg[::-1] for leg in pairwise(path))
+    return frozenset().union(*(graph.edges[leg]["needs"] for leg in legs))
 
 
 def zones_at(graph: nx.DiGraph, point: Point) -> frozenset[str]:

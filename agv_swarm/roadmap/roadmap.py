@@ -13,6 +13,8 @@ from scipy.sparse import csgraph
 from agv_core.geometry import Floats, Ints, Point, bearing
 from agv_core.site import Site
 from agv_core.vehicle import Vehicle
+from agv_swarm.roadmap.access import Access
+from agv_swarm.roadmap.footprints import Piece
 from agv_swarm.roadmap.search import Network, Turning, times_to
 
 REMEMBERED_TIMES = 20_000_000  # numbers in the tables of travel times, in all
@@ -39,6 +41,8 @@ class Roadmap:
         roundings: Mapping[Point, float],
         outward: Mapping[int, int],
         exclusive: Collection[int],
+        areas: Sequence[Sequence[Piece]],
+        needs: Sequence[frozenset[str]],
         span: float,
         conflicts: sparse.csr_array,
         oppositions: sparse.csr_array,
@@ -48,6 +52,7 @@ class Roadmap:
         turning = Turning.of(vehicle)
         self.site = site
         self.vehicle = vehicle
+        self.largest = site.largest_vehicle or vehicle.size  # which the places are spaced for
         self.stops = stops
         self.stations = {name: numbers[site.nodes[station.node]] for name, station in site.stations.items()}
         self.moves = dict(enumerate(moves, start=len(stops)))
@@ -57,9 +62,12 @@ class Roadmap:
         self.roundings = roundings  # for each corner with room for an arc, how far before it that begins
         self.exclusive = frozenset(exclusive)  # the places in zones
         self.span = span  # m across the longest move or the widest zone
-        self.network = _network(len(stops), moves, [point in roundings for point in stops], turning)
-        # Robots may differ in speed. They must agree on the places, and on what each takes up.
-        shape = np.round(100 * np.array([*stops, (vehicle.length, vehicle.width)]))
+        self.all_lanes = _network(len(stops), moves, [point in roundings for point in stops], turning)
+        self.access = Access(site, self.all_lanes, self.stations.values(), areas, needs)
+        self.open_places = self.access.open_to(vehicle.size, vehicle.capabilities)  # to this vehicle
+        self.network = self.all_lanes._replace(barred=self.all_lanes.wrong_way | ~self.open_places)
+        # Robots may differ. They must agree on the places, and on what each takes up.
+        shape = np.round(100 * np.array([*stops, self.largest]))
         self.digest = zlib.crc32(
             np.concatenate([shape.ravel(), self.network.ends, sorted(exclusive)]).astype("<i8").tobytes()
         )
@@ -88,11 +96,11 @@ class Roadmap:
     def wrong_ways_round(self, closed: Collection[int]) -> Ints:
         """The wrong-way moves that rejoin the stops which closing some moves would trap or cut off."""
         network, count = self.network, len(self.stops)
-        usable = ~network.wrong_way
+        usable = ~network.barred
         usable[list(closed)] = False
         links = sparse.csr_array((usable[usable], (network.starts[usable], network.ends[usable])), (count, count))
         _, parts = csgraph.connected_components(links, connection="strong")
-        return np.flatnonzero(network.wrong_way & (parts[network.starts] != parts[network.ends]))
+        return np.flatnonzero(network.wrong_way & self.open_places & (parts[network.starts] != parts[network.ends]))
 
     def moves_near(self, point: Point, distance: float) -> list[int]:
         return sorted((self._move_tree.query(shapely.Point(point), "dwithin", distance) + len(self.stops)).tolist())
@@ -120,13 +128,15 @@ def _network(stops: int, moves: Sequence[Move], rounded: list[bool], turning: Tu
     starts = np.array([*range(stops), *(move.start for move in moves)])
     ends = np.array([*range(stops), *(move.end for move in moves)])
     entrances = stops + np.argsort(ends[stops:], kind="stable")
+    wrong_way = np.array([False] * stops + [move.wrong_way for move in moves])
     return Network(
         starts=starts,
         ends=ends,
         durations=np.array(padding + [move.duration for move in moves]),
         first_headings=np.array(padding + [bearing(*move.path[:2]) for move in moves]),
         last_headings=np.array(padding + [bearing(*move.path[-2:]) for move in moves]),
-        wrong_way=np.array([False] * stops + [move.wrong_way for move in moves]),
+        wrong_way=wrong_way,
+        barred=wrong_way,
         rounded=np.array(rounded),
         first_exit=stops + np.searchsorted(starts[stops:], np.arange(stops + 1)),
         entrances=entrances,

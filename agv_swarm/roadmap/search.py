@@ -27,7 +27,7 @@ class Turning(NamedTuple):
 
 
 class Network(NamedTuple):
-    """The roadmap as arrays. The first six go by place; a stop starts and ends at itself."""
+    """The roadmap as arrays. The first seven go by place; a stop starts and ends at itself."""
 
     starts: Ints
     ends: Ints
@@ -35,6 +35,7 @@ class Network(NamedTuple):
     first_headings: Floats
     last_headings: Floats
     wrong_way: NDArray[np.bool_]
+    barred: NDArray[np.bool_]  # those, and what is not open to the vehicle
     rounded: NDArray[np.bool_]  # for each stop, whether its corners are
     first_exit: Ints  # the moves out of stop s are first_exit[s] up to first_exit[s + 1]
     entrances: Ints  # and those into it, entrances[first_entrance[s] : first_entrance[s + 1]]
@@ -71,7 +72,7 @@ def times_to(network: Network, goal: int) -> Floats:
             earlier = time + network.durations[move]
             if place != goal:
                 earlier += _turn_between(network, move, place)
-            if earlier < times[move] and not network.wrong_way[move]:
+            if earlier < times[move] and not network.barred[move]:
                 times[move] = earlier
                 heapq.heappush(queue, (earlier, move))
     return times[: len(network.first_exit) - 1].copy()
@@ -111,7 +112,7 @@ def cheapest_route(network: Network, query: Query) -> tuple[Ints, float]:
     """A* in space and time, to whichever stop is cheapest to end at. The cost is infinite if none will do."""
     places, start, present = len(network.ends), query.start, query.present
     first_toll, next_toll = _index(query.tolls, places)
-    barred = network.wrong_way.copy()
+    barred = network.barred.copy()
     for move in query.wrong_ways:
         barred[move] = False
     costs, clocks, previous = np.full(places, np.inf), np.empty(places), np.empty(places, np.int64)

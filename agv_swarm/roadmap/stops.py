@@ -10,7 +10,7 @@ from agv_core.errors import InputError
 from agv_core.geometry import Point, bearing
 from agv_core.ports import LANE_MARGIN
 from agv_core.site import Site
-from agv_core.vehicle import Vehicle
+from agv_core.vehicle import Size
 from agv_swarm.roadmap.checks import nearest_node
 from agv_swarm.roadmap.footprints import Piece, overlaps, path_pieces
 from agv_swarm.roadmap.lanes import is_straight, neighbours, spread_stops, zones_at
@@ -21,7 +21,7 @@ Path = tuple[Point, ...]
 
 
 class Stops:
-    def __init__(self, graph: nx.DiGraph, site: Site, vehicle: Vehicle) -> None:
+    def __init__(self, graph: nx.DiGraph, site: Site, vehicle: Size) -> None:
         """Adds the stops to the graph. A station is always a stop, and nothing else inside a zone is."""
         self._graph, self._site, self._vehicle = graph, site, vehicle
         reach = vehicle.radius + LANE_MARGIN

@@ -26,7 +26,7 @@ class Claims:
         self._roadmap = roadmap
         self._others = others
         self._neighbours = neighbours
-        self._reach = look_ahead + 2 * (roadmap.span + roadmap.vehicle.length)
+        self._reach = look_ahead + 2 * (roadmap.span + roadmap.largest.length)
         self._asked_in: dict[int, int] = {}  # for each move, the first beacon that asked for it
         self._priority: Priority | None = None
 

@@ -18,6 +18,7 @@ from agv_swarm.traffic.recovery import Recovery
 from agv_swarm.traffic.right_of_way import Yield, right_of_way
 from agv_swarm.traffic.roll_call import RollCall
 from agv_swarm.traffic.routing import Router
+from agv_swarm.traffic.slow_lanes import SlowLanes
 from agv_swarm.traffic.track import CREEP, Track
 from agv_swarm.traffic.trip import Goal, Trip
 
@@ -48,8 +49,9 @@ class Pilot:
         self._look_ahead = _look_ahead(roadmap.vehicle)
         self.closures = Closures(roadmap, mesh)
         self._recovery = Recovery(roadmap, self.others, self.track, self.closures, rng)
-        router = Router(roadmap, self.others, self.track, self.closures)
-        self._trip = Trip(mesh.identity.id, roadmap, self.others, self.track, router)
+        self.slow_lanes = SlowLanes(roadmap, mesh)
+        self.router = Router(roadmap, self.others, self.track, self.closures, self.slow_lanes.trails)
+        self._trip = Trip(mesh.identity.id, roadmap, self.others, self.track, self.router)
         self._claims = Claims(roadmap, self.others, mesh.neighbours, self._look_ahead)
         self.roll_call = RollCall(mesh, self.others)
         self._callers: set[int] = set()
@@ -76,6 +78,7 @@ class Pilot:
         else:
             self._trip.abandon_route()
             self._claims.withdraw()
+        self.slow_lanes.step(now, finished, is_under_way=not (self.track.is_standing or self._recovery.is_returning))
         self.trouble = self._find_trouble(now)
         if self.track.holds:
             self._announce(progress)
@@ -122,7 +125,9 @@ class Pilot:
 
     def _find_trouble(self, now: float) -> str | None:
         if now - self.others.stranger_at <= SILENT_AFTER:
-            return "a robot in earshot has another site or vehicle"
+            return "a robot in earshot has another site, or another size that the site's largest_vehicle does not cover"
+        if not self._roadmap.open_places[self.track.frontier] and self.track.holds:
+            return "it stands on a lane that is not open to its vehicle"
         return "a silent robot may be in its way" if self._is_kept_out() else self._recovery.trouble
 
     def _is_kept_out(self) -> bool:

@@ -1,7 +1,7 @@
-"""Routes that go round oncoming robots, standing ones, and closures."""
+"""Routes that go round oncoming robots, standing ones, slow lanes and closures."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -33,11 +33,14 @@ def compile_kernels(roadmap: Roadmap) -> None:
 
 
 class Router:
-    def __init__(self, roadmap: Roadmap, others: Others, track: Track, closures: Closures) -> None:
+    def __init__(
+        self, roadmap: Roadmap, others: Others, track: Track, closures: Closures, delays: Mapping[int, float]
+    ) -> None:
         self._roadmap = roadmap
         self._others = others
         self._track = track
         self._closures = closures
+        self._delays = delays
 
     def to_goal(self, now: float, goal: int, present: Sequence[int], switches: int) -> Route | None:
         """The more `switches` of route a trip has had, the more the next must gain, so that none dithers for ever."""
@@ -96,6 +99,7 @@ class Router:
 
     def _blockage_tolls(self, now: float) -> Iterator[Toll]:
         yield from self._always(self._closures.closed, CLOSED)
+        yield from ((move, 0.0, math.inf, delay) for move, delay in self._delays.items())
         for other in self._others.silent.values():
             yield from self._always(filter(self._others.is_forbidden, other.path.blocked), CLOSED)
             if now - other.heard_at < SILENT_ROBOT:

@@ -37,7 +37,7 @@ def lift(loads, robot, position=(0, 0), until=4.0):
 
 
 def test_a_load_can_be_picked_once_at_its_station_and_it_takes_time():
-    loads = Loads(SITE, handling_time=4.0)
+    loads = Loads(SITE, dict.fromkeys(("early", "astray", "hasty", "first", "second"), 4.0))
     assert lift(loads, "early") == HandlerStatus(False, PICK)
     loads.place(Order("o1", "a", "b"))
     assert lift(loads, "astray", position=(1, 0)) == HandlerStatus(False, PICK)

@@ -43,7 +43,7 @@ def test_a_written_scenario_reads_back_the_same(tmp_path):
         ("scenario.yaml", "agv_2:", "agv_1:", "'agv_1' is given twice"),
         ("scenario.yaml", "['no']", "[agv_7]", r"faults\[0\]\.power_off\[0\]: unknown peer 'agv_7'"),
         ("scenario.yaml", "  radius: 0.3\n", "", r"faults\[1\]: 'obstacle' and 'radius' go together"),
-        ("scenario.yaml", "max_speed: 0.9", "width: 0.9", r"vehicles\.agv_2\.width: all the vehicles .* the same"),
+        ("scenario.yaml", "max_speed: 0.9", "width: 90", r"vehicles\.agv_2\.width: must be from"),
         ("scenario.yaml", "idle_power: 20,", "idle_power: 201,", "idle_power: is more than working_power"),
         ("scenario.yaml", "agv_2: 0.45", "agv_2: 45", r"charges\.agv_2: must be from 0 to 1"),
         ("scenario.yaml", "agv_2: 0.45", "agv_1: 0.45", "has no battery"),
