@@ -4,13 +4,14 @@ from collections.abc import Callable
 from enum import Enum
 from functools import cache, lru_cache
 from types import UnionType
-from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 import msgpack
 
 RECENT = 256  # messages whose reading is kept: most beacons repeat the last, and simulated peers all read the same ones
 
 T = TypeVar("T")
+Function = TypeVar("Function", bound=Callable[..., Any])
 Reader = Callable[[Any], Any]
 
 
@@ -22,14 +23,15 @@ def pack(value: object) -> bytes:
     return msgpack.packb(value)
 
 
+def _remembering(function: Function) -> Function:
+    """`lru_cache`, with the function's type kept."""
+    return cast(Function, lru_cache(RECENT)(function))
+
+
+@_remembering
 def unpack(kind: type[T], data: bytes) -> T:
     """`kind` is built of named tuples, `tuple[X, ...]`, `X | None`, enums, int, bool, str and bytes."""
-    return _unpack(kind, data)  # type: ignore[arg-type]
-
-
-@lru_cache(RECENT)
-def _unpack(kind: Any, data: bytes) -> Any:
-    read = _reader(kind)
+    read = _reader(kind)  # type: ignore[arg-type]
     try:
         return read(msgpack.unpackb(data, use_list=False))
     except (ValueError, TypeError, msgpack.UnpackException) as error:

@@ -125,8 +125,7 @@ class RobotPeer(BasePeer):
         return not self._carrier.station and (self._has_news or self.dispatcher.is_contradicted)
 
     def _choose_work(self, now: float, is_round: bool) -> None:
-        if is_round:
-            self._district.redraw(self._present_since(now))
+        self._district.redraw(now, self._present_since(now))
         fleet, had_work = self._district.fleet(self._present_since(now)), self._bay is None and self._charger is None
         is_free = not self._carrier.station and not self._carrier.has_stray_load
         self._has_news = False

@@ -22,6 +22,7 @@ ROOM = MAX_BODY_BYTES - 10  # for the three fields of a plan
 class ColonySettings:
     effort: int = 200_000  # a round at most, as `forage` counts it
     effort_an_order: int = 6_000
+    full_effort_up_to: int = 24  # robots; more share the same effort out
     faintest_trail: float = 0.1  # of the strongest, so that no choice is ever ruled out. At 1, trails say nothing.
     evaporation: float = 0.3  # a round
     least_effort: float = (
@@ -74,7 +75,8 @@ class Colony:
         lay(problem, self._trails, table, settings.evaporation)
         if (orders := problem.orders["tag"].tobytes()) != self._searched:
             self._searched, self._keenness = orders, 1.0
-        effort = self._keenness * min(settings.effort, settings.effort_an_order * len(problem.orders))
+        share = self._keenness * min(settings.full_effort_up_to / len(problem.robots), 1)
+        effort = share * min(settings.effort, settings.effort_an_order * len(problem.orders))
         if not forage(problem, self._trails, better, home, round(effort), self._rng):
             self._keenness = max(self._keenness / 2, settings.least_effort)
             return None

@@ -1,12 +1,12 @@
 """From the open orders and what the robots have published, to the numbers that the colony works on."""
 
-from collections import Counter
 from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from agv_core.compiled import kernel
 from agv_core.geometry import Ints
 from agv_swarm.allocation.plans import END, LATENESS, NEVER, ORDER, ROBOT, USUAL_PACE, Problem, Records
 from agv_swarm.allocation.travel import travel_on
@@ -123,19 +123,25 @@ class Costing:
 
     def _queueing(self, fleet: Mapping[int, Availability], orders: Records, facts: Records) -> Ints:
         """The wait to expect at an order's two stations, for the robots that are taking loads there."""
-        waits = np.zeros(len(orders), np.int64)
-        for gate, robots in Counter(self._gate(free.stop) for free in fleet.values() if free.is_busy).items():
-            if gate.occupancy:
-                visits = (facts["pickup_gate"] == gate.place).astype(np.int64) + (facts["dropoff_gate"] == gate.place)
-                # Each is there at the wrong moment with a chance of its stay over the length of a trip.
-                waits += visits * robots * gate.occupancy**2 // np.maximum(orders["work"], gate.occupancy)
-        return waits
+        gates = np.array([self._gate(free.stop) for free in fleet.values() if free.is_busy], np.int64).reshape(-1, 2)
+        return _queue_waits(gates, orders, facts)
 
     def _find_gate(self, stop: int) -> Gate:
         roadmap = self._roadmap
         way_out = roadmap.way_out(stop)
         seconds = roadmap.visit_time + 2 * sum(roadmap.moves[move].duration for move in way_out)
         return Gate(way_out[-1] if way_out else stop, round(10 * seconds))
+
+
+@kernel
+def _queue_waits(gates: Ints, orders: Records, facts: Records) -> Ints:
+    waits = np.zeros(len(orders), np.int64)
+    for place, occupancy in gates:
+        for order in range(len(orders) if occupancy else 0):
+            visits = (facts[order]["pickup_gate"] == place) + (facts[order]["dropoff_gate"] == place)
+            if visits:  # the robot is there at the wrong moment with a chance of its stay over the length of a trip
+                waits[order] += visits * occupancy**2 // max(orders[order]["work"], occupancy)
+    return waits
 
 
 def robot_tag(robot: int) -> int:

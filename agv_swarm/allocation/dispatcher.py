@@ -14,6 +14,8 @@ from agv_swarm.orders.entry import Entry
 from agv_swarm.roadmap import Roadmap
 
 MOST_HEARD = 6  # plans taken in at a time. The latest ones hold the best of those before.
+BUSY_THINKERS = 16  # in a round, of robots that are not free for some time; they need no plan yet, and only help
+SOON = 50  # tenths of a second
 NO_SHOW_ROUNDS = 5
 IN_HAND = 100  # tenths of a second by which a robot means to be there before an earliest start
 
@@ -24,6 +26,7 @@ class Dispatcher:
     ) -> None:
         self.is_contradicted = False  # a plan has come in that gives this robot another order first
         self._robot = robot
+        self._rng = rng
         self._costing = Costing(roadmap)
         self._colony = Colony(rng, settings or ColonySettings())
         self._heard: deque[Plan] = deque(maxlen=MOST_HEARD)
@@ -46,6 +49,9 @@ class Dispatcher:
 
     def choose(self, fleet: Mapping[int, Availability], demands: Demands, is_round: bool) -> Entry | None:
         """The order to head for now. The ants run only in a round, about once a second; between, news is fitted in."""
+        if self._sits_out(fleet):
+            self._heard_this_round = 0
+            return None
         heard, self._first, self.is_contradicted = list(self._heard), None, False
         self._heard.clear()
         has_say = self._robot in fleet and demands.entries
@@ -62,6 +68,10 @@ class Dispatcher:
             return None
         self._first = int(problem.orders[first]["tag"])
         return self._costing.entries[first] if _is_time_to_go(problem, home, first) else None
+
+    def _sits_out(self, fleet: Mapping[int, Availability]) -> bool:
+        own = fleet.get(self._robot)
+        return own is not None and own.is_busy and own.delay > SOON and self._rng.random() * len(fleet) > BUSY_THINKERS
 
     def _run_round(self, problem: Problem, table: Ints, home: int) -> Ints:
         """Speak at once if some robot is to change course, and else only if few others have, as in Trickle."""

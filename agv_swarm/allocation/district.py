@@ -1,6 +1,5 @@
 """The part of a large fleet, and of its orders, that one robot plans for. In a small fleet, that is all of both."""
 
-import heapq
 import math
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from agv_swarm.roadmap import Roadmap
 
 MOST_ROBOTS = 64
 SPREAD = 2.0  # m/s at which an order that waits comes into the view of robots further off
+REDRAW_PERIOD = 2.5  # s
 FRESH_FOR = 1.5  # s for which a status is taken as it stands, so that neighbours work on the same numbers
 
 
@@ -35,17 +35,18 @@ class District:
         self._pickups = {name: roadmap.stops[stop] for name, stop in roadmap.stations.items()}
         self._robots: list[int] | None = None  # none: all
         self._sought_outside: set[int | None] = set()  # the tags of the orders that robots further off are heading for
+        self._redraw_at = -math.inf
         self._first_seen: dict[str, float] = {}
 
-    def redraw(self, present_since: float) -> None:
+    def redraw(self, now: float, present_since: float) -> None:
         """Round this robot's own latest status."""
-        self.area, self._robots, self._sought_outside = EVERYWHERE, None, set()
-        if len(self._members) <= MOST_ROBOTS:
+        if len(self._members) <= MOST_ROBOTS or now < self._redraw_at:
             return
+        self.area, self._sought_outside, self._redraw_at = EVERYWHERE, set(), now + REDRAW_PERIOD
         own = self._members[self._robot].status
         present = {robot: status for robot, (status, time) in self._members.items() if time > present_since}
         distances = [(math.hypot(status.x - own.x, status.y - own.y), robot) for robot, status in present.items()]
-        nearest = heapq.nsmallest(MOST_ROBOTS, distances)
+        nearest = sorted(distances)[:MOST_ROBOTS]
         self._robots = [robot for _, robot in nearest]
         if len(present) > MOST_ROBOTS:
             self.area = Area(own.pose.point, nearest[-1][0] / 1000)

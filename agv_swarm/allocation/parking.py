@@ -64,7 +64,7 @@ class Parking:
     def _next_free(self, fleet: Mapping[int, Status]) -> list[tuple[int, int]]:
         stops = range(len(self._roadmap.stops))
         return [
-            (status.parking, 0) if status.parking in stops and status.parking is not None else (free.stop, free.delay)
+            (status.parking, 0) if status.parking is not None and status.parking in stops else (free.stop, free.delay)
             for robot, status in fleet.items()
             if robot != self._robot and (free := status.availability) and free.target is None
         ]

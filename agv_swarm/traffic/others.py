@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from agv_comms.wire import WireError
 from agv_swarm.roadmap import Roadmap
 from agv_swarm.traffic.intent import PARKING, Intent
 from agv_swarm.traffic.path import Path, path_of
@@ -38,17 +37,21 @@ class Others:
             self.stranger_at = now if by_beacon else self.stranger_at
             return
         other = self.present.get(robot)
-        if other is None or (number >= other.number and intent != other.intent):
-            other = self.present[robot] = self._revise(now, robot, intent, other)
+        if other is None:
+            other = self.present[robot] = self._meet(now, robot, intent)
             self.silent.pop(robot, None)
-        other.number, other.heard_at = max(number, other.number), now
+        if number >= other.number:
+            if intent != other.intent:
+                self._revise(now, other, intent)
+            other.number = number
+        other.heard_at = now
         if by_beacon:
             other.beacon_at = now
 
     def hear_of(self, now: float, robot: int, intent: Intent) -> None:
         """What another robot last heard from one that we have not."""
         if intent.roadmap == self._roadmap.digest and robot not in self.present:
-            self._fall_silent(self._revise(now, robot, intent, None))
+            self._fall_silent(self._meet(now, robot, intent))
 
     def forget(self, robot: int) -> None:
         """It is running, out of earshot, in a fleet so large that it tells us too seldom where it is."""
@@ -93,24 +96,16 @@ class Others:
         other.intent = other.intent._replace(holds=holds, route=(), asks=0)
         other.path = path_of(self._roadmap, other.intent)
 
-    def _revise(self, now: float, robot: int, intent: Intent, other: Other | None) -> Other:
-        self._check(intent)
-        if intent.priority.age < PARKING:
-            self.latest_age = max(self.latest_age, intent.priority.age)
-        if other is None:
-            return Other(robot, intent, path_of(self._roadmap, intent), 0, now, now)
-        if intent.holds != other.intent.holds:
-            other.moved_at = now
-        if (intent.holds, intent.route) != (other.intent.holds, other.intent.route):
-            other.path = path_of(self._roadmap, intent)
-        other.intent = intent
+    def _meet(self, now: float, robot: int, intent: Intent) -> Other:
+        other = Other(robot, intent, path_of(self._roadmap, intent), 0, now, now)
+        self._revise(now, other, intent)
         return other
 
-    def _check(self, intent: Intent) -> None:
-        roadmap = self._roadmap
-        if not (
-            0 <= intent.frontier < len(roadmap.stops)
-            and all(place in roadmap.places for place in intent.holds)
-            and roadmap.moves.keys() >= set(intent.route)
-        ):
-            raise WireError("an intent names places that its roadmap lacks")
+    def _revise(self, now: float, other: Other, intent: Intent) -> None:
+        if (intent.holds, intent.frontier, intent.route) != other.path.source:
+            other.path = path_of(self._roadmap, intent)
+            if intent.holds != other.intent.holds:
+                other.moved_at = now
+        if self.latest_age < intent.priority.age < PARKING:
+            self.latest_age = intent.priority.age
+        other.intent = intent

@@ -5,6 +5,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from agv_comms.wire import WireError
 from agv_core.geometry import Floats
 from agv_swarm.roadmap import Roadmap
 from agv_swarm.roadmap.search import timetable
@@ -17,6 +18,13 @@ class Path:
     """A path that ends in a dead end includes the way back out."""
 
     def __init__(self, roadmap: Roadmap, holds: tuple[int, ...], frontier: int, route: tuple[int, ...]) -> None:
+        if not (
+            0 <= frontier < len(roadmap.stops)
+            and all(place in roadmap.places for place in holds)
+            and roadmap.moves.keys() >= set(route)
+        ):
+            raise WireError("an intent names places that its roadmap lacks")
+        self.source = holds, frontier, route
         self.end = roadmap.moves[route[-1]].end if route else frontier
         self.blocked = roadmap.blocked_by(holds)
         """The places that its holds rule out now."""

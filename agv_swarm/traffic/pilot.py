@@ -54,6 +54,7 @@ class Pilot:
         self._trip = Trip(mesh.identity.id, roadmap, self.others, self.track, self.router)
         self._claims = Claims(roadmap, self.others, mesh.neighbours, self._look_ahead)
         self.roll_call = RollCall(mesh, self.others)
+        self._short_id = short_id(mesh.identity.id)
         self._callers: set[int] = set()
         mesh.on_beacon = self._hear_beacon
 
@@ -155,5 +156,5 @@ class Pilot:
         if beacon.payload:
             intent = unpack(Intent, beacon.payload)
             self.others.hear(now, sender, beacon.number, intent, by_beacon=True)
-            if short_id(self._mesh.identity.id) in intent.unanswered:
+            if self._short_id in intent.unanswered:
                 self._callers.add(sender)
