@@ -103,8 +103,9 @@ class Agreement:
         return vote
 
     def _hear_proposal(self, now: float, origin: int, proposal: Proposal) -> None:
+        before = self._store.get(f"vote/{proposal.question}")
         if vote := self._vote(proposal):
-            self._mesh.flood(Topic.VOTE, vote)
+            self._mesh.reply(origin, Topic.VOTE, vote, is_repeat=pack(vote) == before)
 
     def _hear_vote(self, now: float, witness: int, vote: Vote) -> None:
         attempt = self._attempts.get(vote.question)

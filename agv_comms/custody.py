@@ -51,9 +51,9 @@ class Custody:
                 request.retry_at = now + RETRY + self._mesh.census.round_trip(request.keep.witnesses)
 
     def _hear_keep(self, now: float, origin: int, keep: Keep) -> None:
-        self._records.merge(keep.record)
+        is_news = self._records.merge(keep.record)
         if self._mesh.identity.id in keep.witnesses:
-            self._mesh.flood(Topic.KEPT, keep.record.key)
+            self._mesh.reply(origin, Topic.KEPT, keep.record.key, is_repeat=not is_news)
 
     def _hear_kept(self, now: float, keeper: int, key: str) -> None:
         if request := self._requests.get(key):

@@ -13,7 +13,7 @@ PROTOCOL = 2
 HEADER = struct.Struct("!BQQ")  # protocol, sender, serial
 TAG_BYTES = 16  # of HMAC-SHA256; RFC 2104 allows cutting it to half
 MAX_FRAME_BYTES = 1300  # with DDS's, UDP's and IP's headers, one Ethernet packet
-MESSAGE_OVERHEAD = 26
+MESSAGE_OVERHEAD = 35
 FRAME_ROOM = MAX_FRAME_BYTES - HEADER.size - TAG_BYTES - 3
 MAX_BODY_BYTES = FRAME_ROOM - MESSAGE_OVERHEAD
 
@@ -39,6 +39,7 @@ class Message(NamedTuple):
     origin: int = 0  # the peer that first sent a relayed message; 0 for one that goes one hop
     number: int = 0  # with the origin, tells copies from new messages
     hops_left: int = 0
+    target: int = 0  # the one peer that it is for; 0 for all
 
 
 Messages = tuple[Message, ...]

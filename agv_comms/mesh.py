@@ -45,15 +45,15 @@ class Mesh:
         self.dropped: Counter[Reason] = Counter()
         self.on_beacon: Handler[Beacon] = lambda now, sender, beacon: None
         self._key = key
-        self._relay = Relay(self.neighbours)
+        self._relay = Relay(self.neighbours, self.census.hops)
         self._topics: dict[int, tuple[type, Handler[Any]]] = {Topic.BEACON: (Beacon, self._hear_beacon)}
         self._latest_serial: dict[int, int] = {}
-        self._serial = self._number = self._flooded = identity.first_serial
+        self._serial = self._number = identity.first_serial
         self._outgoing: list[Message] = []
         self._retellings: list[list[Message]] = [[] for _ in range(TELLINGS - 1)]  # for each of the next ticks
         self._payload = b""
         self._urgent: Collection[int] = ()
-        self._is_pressing = False
+        self._is_pressing = self._has_flooded = False
         self._roll_due = self._flooded_at = self._announced_at = -math.inf
         self._turn_share = identity.id % 1000 / 1000  # spreads the peers' turns out
 
@@ -73,8 +73,8 @@ class Mesh:
             return
         self._latest_serial[sender] = serial
         self.heard_at[sender] = now
-        for topic, body, origin, _, hops_left in self._relay.sift(sender, messages):
-            if origin:
+        for topic, body, origin, _, hops_left, target in self._relay.sift(sender, messages):
+            if origin and not target:
                 self.heard_at[origin], self.census.hops[origin] = now, MAX_HOPS + 1 - hops_left
             if subscription := self._topics.get(topic):
                 try:
@@ -88,10 +88,20 @@ class Mesh:
 
     def flood(self, topic: int, content: object, insist: bool = False) -> None:
         """To every peer, through relays. Each takes it in once, however often it is told."""
-        self._number += 1
+        self._number, self._has_flooded = self._number + 1, True
         message = Message(topic, pack(content), self.identity.id, self._number, MAX_HOPS)
         for messages in (self._outgoing, *self._retellings) if insist else (self._outgoing,):
             messages.append(message)
+
+    def reply(self, peer: int, topic: int, content: object, is_repeat: bool) -> None:
+        """To a peer whose flood has just come: in a large fleet back the way it came, unless that has failed once."""
+        if is_repeat or not self.census.is_large or peer not in self.census.hops:
+            self.flood(topic, content)
+        else:
+            self._number += 1
+            self._outgoing.append(
+                Message(topic, pack(content), self.identity.id, self._number, self.census.hops[peer] - 1, peer)
+            )
 
     def share(self, topic: int, content: object) -> None:
         """To a small fleet, or in a large one to the peers in earshot."""
@@ -134,10 +144,10 @@ class Mesh:
     def _show_presence(self, now: float) -> None:
         """A peer that has nothing to announce still takes its turns, after the longest wait that one could."""
         wait = self.census.turn * (1.5 if self.census.is_large else 1)
-        if self._number == self._flooded and now >= self._flooded_at + wait:
+        if not self._has_flooded and now >= self._flooded_at + wait:
             self.flood(Topic.PRESENCE, None)
-        if self._number != self._flooded:
-            self._flooded, self._flooded_at = self._number, now
+        if self._has_flooded:
+            self._has_flooded, self._flooded_at = False, now
 
     def _hear_beacon(self, now: float, sender: int, beacon: Beacon) -> None:
         # The payload goes first: echoing a beacon promises that its payload was taken in.

@@ -30,6 +30,7 @@ from agv_swarm.traffic.pilot import Pilot
 from agv_swarm.traffic.trip import Goal
 
 ROUND_PERIOD = 0.8, 1.1  # s between rounds of the colony, at random, so that robots build on each other's plans
+RESETTLING = 32  # robots of a district, at most, that think again in a round about where to rest
 SETTLED_AFTER = 2.0  # s for which a robot has headed for an order, when it tells all of a large fleet
 
 
@@ -132,7 +133,7 @@ class RobotPeer(BasePeer):
         self._set_target(self._dispatch(now, fleet, is_round) if is_free or is_round else None, is_free, fleet)
         if self._carrier.station or self._target or not self.pilot.intent:
             self._bay = self._charger = None
-        elif is_round or had_work:
+        elif had_work or (is_round and self._rng.random() * len(fleet) < RESETTLING):
             frontier = self.pilot.track.frontier
             self._charger = self._energy.choose_charger(frontier, self._charger, fleet)
             self._bay = self._choose_bay(now, frontier, fleet) if self._charger is None else None

@@ -19,7 +19,7 @@ ROBOTS_A_HALL = 10
 PITCH = 27.0  # m from one hall to the next
 STREETS = 21.0, 24.0  # x in a hall of the lanes that go north and south
 LEAVING = 0.2  # of the orders, that go to the next hall
-BUSY_AT_FIRST = 0.5  # orders a robot that are there from the start
+RUSH, RUSH_LASTS = 4, 12.0  # times as many orders come for these first seconds, so that the fleet is soon at work
 
 Hall = tuple[int, int]
 
@@ -84,7 +84,7 @@ def _orders(hall: Site, halls: list[Hall], robots: int, rng: Random) -> Iterator
         ends = [_named(here, rng.choice(docks)), _named(there, rng.choice(racks))]
         rng.shuffle(ends)
         yield Release(round(time, 1), Order(f"order_{number}", *ends))
-        time += rng.expovariate(robots / SECONDS_AN_ORDER) if number >= BUSY_AT_FIRST * robots else 0.0
+        time += rng.expovariate(robots / SECONDS_AN_ORDER * (RUSH if time < RUSH_LASTS else 1))
 
 
 def _named(hall: Hall, name: str) -> str:

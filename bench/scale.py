@@ -59,7 +59,9 @@ def _recorded(name: str, method: Callable[..., Any], recording: Recording) -> Ca
 def replay(recording: Recording, scenario: Scenario, since: float) -> tuple[float, RobotPeer]:
     """The CPU time that the peer takes from that time on."""
     roadmap = compile_roadmap(scenario.site, scenario.vehicle)
-    peer = RobotPeer(recording.name, recording.key, {}, Random(recording.seed), roadmap)
+    rng = Random(recording.seed)
+    peer = RobotPeer(recording.name, recording.key, {}, rng, roadmap)
+    rng.getrandbits(64)  # as its machine did, for the navigator
     gc.freeze()  # or the peer would pay for sweeping the whole simulation
     started = None
     for method, arguments in recording.calls:
