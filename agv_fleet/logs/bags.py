@@ -15,7 +15,7 @@ from agv_core.errors import InputError, unknown
 from agv_core.geometry import Pose
 from agv_core.sensors import Scan
 from agv_fleet.logs.frames import Frames, frame_name, is_level, mounted, planar
-from agv_fleet.logs.log import MAX_BEAMS, Allowance, Log, Reading, Topics
+from agv_fleet.logs.log import MAX_BEAMS, RANGE, Allowance, Log, Reading, Topics
 from agv_fleet.logs.salvage import salvage
 from agv_nav.slam.sweep import straightened
 
@@ -69,7 +69,7 @@ class Contents:
         sweep = float(message.angle_min), float(message.angle_increment)
         if len(message.ranges) <= MAX_BEAMS and all(map(math.isfinite, sweep)):
             limits = max(0.0, float(message.range_min)), float(message.range_max)
-            scan = Scan(_seconds(message), message.ranges.astype(float), *sweep, *limits, scanner=topic)
+            scan = Scan(_seconds(message), message.ranges.astype(RANGE), *sweep, *limits, scanner=topic)
             self._allowance.spend(scan, topic)
             frame, duration = frame_name(message.header.frame_id), abs(message.time_increment) * len(scan.ranges)
             self.scans[topic].append(

@@ -13,7 +13,7 @@ from agv_core.errors import InputError
 from agv_core.files.text import parse_number
 from agv_core.geometry import Floats, Pose
 from agv_core.sensors import Scan
-from agv_fleet.logs.log import MAX_BEAMS, Allowance, Log, Reading
+from agv_fleet.logs.log import MAX_BEAMS, RANGE, Allowance, Log, Reading
 from agv_nav.slam.poses import compose, relative
 
 NO_RETURN = 80.0  # m and beyond
@@ -118,7 +118,8 @@ def _scan(ranges: list[str], rest: list[str], first_angle: float, step: float, m
 
 def _ranges(words: list[str]) -> Floats:
     try:
-        return np.array(words, float)
+        with np.errstate(over="ignore"):  # to infinity, which is no return
+            return np.array(words, float).astype(RANGE)
     except ValueError as error:
         raise InputError(f"a range is not a number ({str(error)[:120]})") from None
 

@@ -4,12 +4,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from agv_core.errors import InputError
 from agv_core.geometry import Pose
 from agv_core.sensors import Scan
 from agv_nav.slam.handedness import Sighting, is_upside_down, turned_over
 
-# A log is held in memory, at 8 bytes a range.
+RANGE: type = np.float32  # a log is held in memory, and no scanner has more digits
 MAX_RANGES = 200_000_000
 MAX_MESSAGES = 3_000_000
 MAX_BEAMS = 20_000
@@ -37,6 +39,11 @@ class Log:
     @property
     def sightings(self) -> list[Sighting]:
         return [(reading.odometry, reading.scan) for reading in self.readings if reading.scan]
+
+    def forget_scans(self) -> None:
+        """Free the memory of scans that have been played. The readings still show which were scans."""
+        blank = Scan(0.0, np.empty(0), 0.0, 0.0, 0.0, 0.0)
+        self.readings[:] = [Reading(stamp, odometry, scan and blank) for stamp, odometry, scan in self.readings]
 
     def checked(self) -> Self:
         """The log, with any scanner turned over whose scans show it to be upside down."""

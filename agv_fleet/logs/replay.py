@@ -90,6 +90,7 @@ def _open(job: Job) -> Log:
 
 def _play(log: Log, activity: str) -> Iterator[Sighting]:
     yield from track(log.sightings, activity, console=_console, refresh_per_second=4)
+    log.forget_scans()
 
 
 @contextmanager
