@@ -90,7 +90,7 @@ class Agreement:
         for attempt in list(self._attempts.values()):
             if now >= attempt.send_at:
                 attempt.send_at = now + RETRY + self._mesh.census.round_trip(attempt.proposal.witnesses)
-                self._mesh.flood(Topic.PROPOSAL, attempt.proposal)
+                self._mesh.flood(Topic.PROPOSAL, attempt.proposal, insist=True)
                 if vote := self._vote(attempt.proposal):
                     self._hear_vote(now, self._mesh.identity.id, vote)
 

@@ -88,20 +88,15 @@ class Mesh:
 
     def flood(self, topic: int, content: object, insist: bool = False) -> None:
         """To every peer, through relays. Each takes it in once, however often it is told."""
-        self._number, self._has_flooded = self._number + 1, True
-        message = Message(topic, pack(content), self.identity.id, self._number, MAX_HOPS)
-        for messages in (self._outgoing, *self._retellings) if insist else (self._outgoing,):
-            messages.append(message)
+        self._has_flooded = True
+        self._launch(topic, content, MAX_HOPS, 0, insist)
 
     def reply(self, peer: int, topic: int, content: object, is_repeat: bool) -> None:
         """To a peer whose flood has just come: in a large fleet back the way it came, unless that has failed once."""
         if is_repeat or not self.census.is_large or peer not in self.census.hops:
-            self.flood(topic, content)
+            self.flood(topic, content, insist=True)
         else:
-            self._number += 1
-            self._outgoing.append(
-                Message(topic, pack(content), self.identity.id, self._number, self.census.hops[peer] - 1, peer)
-            )
+            self._launch(topic, content, self.census.hops[peer] - 1, peer, insist=True)
 
     def share(self, topic: int, content: object) -> None:
         """To a small fleet, or in a large one to the peers in earshot."""
@@ -140,6 +135,12 @@ class Mesh:
             self._serial += 1
             frames.append(seal(Frame(self.identity.id, self._serial, batch), self._key))
         return frames
+
+    def _launch(self, topic: int, content: object, hops: int, target: int, insist: bool) -> None:
+        self._number += 1
+        message = Message(topic, pack(content), self.identity.id, self._number, hops, target)
+        for messages in (self._outgoing, *self._retellings) if insist else (self._outgoing,):
+            messages.append(message)
 
     def _show_presence(self, now: float) -> None:
         """A peer that has nothing to announce still takes its turns, after the longest wait that one could."""

@@ -19,6 +19,8 @@ from agv_sim.scenario import Scenario, Sensing
 from agv_sim.simulation import Simulation
 from agv_sim.warehouse import generate_site, generate_warehouse, order_stream
 from agv_swarm.allocation.travel import travel_on
+from agv_swarm.traffic.others import Others
+from agv_swarm.traffic.routing import Router
 from agv_swarm.warmup import compile_kernels
 from bench.allocation_baselines import FirstComeFirstServed
 from bench.allocation_ghosts import NO_DEMAND
@@ -29,12 +31,14 @@ WAREHOUSES = {"small": (4, 6, 4), "long": (6, 12, 6), "wide": (12, 5, 8)}  # ais
 
 
 class BaselineSimulation(Simulation):
-    """The same robots, which take the oldest order if they are the nearest idle one, and rest at the nearest bay."""
+    """The usual way, with the same claims: the nearest idle robot takes the oldest order, by the shortest route."""
 
     def _boot(self, name: str) -> RobotMachine:
         machine = super()._boot(name)
         machine.peer.dispatcher = FirstComeFirstServed(machine.peer.identity.id, self.roadmap)
         machine.peer.parking.demand = NO_DEMAND
+        pilot = machine.peer.pilot
+        pilot.router.to_goal = Router(self.roadmap, Others(self.roadmap), pilot.track, pilot.closures, {}).to_goal
         return machine
 
 

@@ -8,11 +8,18 @@ from statistics import fmean
 
 import click
 
+from agv_core.site import Site, StationKind
 from agv_sim.scenario import RadioModel
 from bench.grid_fleet import GridFleet, read_grid, read_tasks
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 STALLED = 1000  # steps with no delivery
+IN_EARSHOT = 50
+
+
+def usual_range(site: Site) -> float:
+    agents = sum(station.kind is StationKind.PARKING for station in site.stations.values())
+    return math.sqrt(IN_EARSHOT / agents * site.grid.cells.size / math.pi) if agents > IN_EARSHOT else math.inf
 
 
 @click.command(help=__doc__)
@@ -20,11 +27,17 @@ STALLED = 1000  # steps with no delivery
 @click.argument("task_file", metavar="TASKS", type=FILE)
 @click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="Paths and tasks, as JSON.")
 @click.option("--loss", default=0.0, type=click.FloatRange(0, 1), help="Of frames, for each receiver.")
-@click.option("--range", "reach", default=math.inf, help="Of the radio, in cells.")
+@click.option(
+    "--range",
+    "reach",
+    type=float,
+    help=f"Of the radio, in cells. By default, about {IN_EARSHOT} agents are in earshot.",
+)
 @click.option("--seed", default=1)
-def main(map_file: Path, task_file: Path, out: Path, loss: float, reach: float, seed: int) -> None:
+def main(map_file: Path, task_file: Path, out: Path, loss: float, reach: float | None, seed: int) -> None:
     tasks, started = read_tasks(task_file), time.process_time()
-    fleet = GridFleet(read_grid(map_file), tasks, RadioModel(reach, loss, delay=0.01), seed)
+    site = read_grid(map_file)
+    fleet = GridFleet(site, tasks, RadioModel(reach or usual_range(site), loss, delay=0.01), seed)
     give_up_at, delivered = max(task.release for task in tasks) + STALLED, 0
     while fleet.delivered < len(tasks):
         fleet.advance()

@@ -10,6 +10,7 @@ from agv_core.geometry import Pose
 from agv_core.grid import FREE, OccupancyGrid
 from agv_core.site import Lane, Site, Station, StationKind
 from agv_core.vehicle import Vehicle
+from agv_layout.check import check_site
 from agv_sim.scenario import RadioModel, Scenario, Sensing
 from agv_sim.warehouse import order_stream
 
@@ -17,10 +18,12 @@ GAPS = (1.3, 1.5, 2.0, 3.0, 4.5, 7.0)  # m between neighbouring rows or columns 
 
 
 def random_scenario(seed: int, orders_a_robot: int = 3) -> Scenario:
-    """Every parking bay has a robot, and all the orders come at once."""
+    """A site that passes the site check, with the most robots that it allows. All the orders come at once."""
     rng = Random(seed)
-    site = random_site(rng)
-    bays = [name for name, station in site.stations.items() if station.kind is StationKind.PARKING]
+    while not (verdict := check_site(site := random_site(rng), Vehicle())).passes:
+        pass
+    allowed = verdict.bays[: verdict.most_robots]
+    bays = [name for name in site.stations if name in allowed]
     return Scenario(
         site=site,
         vehicle=Vehicle(handling_time=rng.choice((1.0, 4.0, 10.0))),
