@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import islice, takewhile
+from itertools import count, islice, takewhile
 from random import Random
 from statistics import fmean
 from typing import TypeVar
@@ -91,7 +91,17 @@ def energy(robots: int, chargers: int, hours: float, capacity: float, load: floa
     scenario = shift(replace(site, stations=site.stations | powered), robots, load, 3600 * hours, seed)
     vehicle = Vehicle(battery=Battery(capacity, working_power=250, idle_power=25, charging_power=1500))
     charges = {name: rng.uniform(0.3, 1.0) for name in scenario.robots}
-    report = Simulation(replace(scenario, vehicle=vehicle, charges=charges), seed).run()
+    simulation = Simulation(replace(scenario, vehicle=vehicle, charges=charges), seed)
+    for hour in count(1):
+        while not simulation.is_over and simulation.now < 3600 * hour:
+            simulation.step()
+        report, now = (
+            simulation.report(),
+            sorted(round(100 * charge) for charge in simulation.batteries.charges.values()),
+        )
+        click.echo(f"hour {hour}: {report.delivered} delivered, charges {now[0]} to {now[-1]}%", err=True)
+        if simulation.is_over:
+            break
     click.echo(report)
     if not report.lowest_charge:
         raise click.ClickException("a battery ran flat")

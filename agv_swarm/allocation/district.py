@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from agv_core.geometry import Point
+from agv_core.order import Order
 from agv_swarm.fleet import Availability, Member, Status
 from agv_swarm.orders.entry import Entry, tag
 from agv_swarm.roadmap import Roadmap
 
 MOST_ROBOTS = 64
 SPREAD = 2.0  # m/s at which an order that waits comes into the view of robots further off
-REDRAW_PERIOD = 2.5  # s
+REDRAW_PERIOD = 3.5  # s
 FRESH_FOR = 1.5  # s for which a status is taken as it stands, so that neighbours work on the same numbers
 
 
@@ -36,13 +37,17 @@ class District:
         self._robots: list[int] | None = None  # none: all
         self._sought_outside: set[int | None] = set()  # the tags of the orders that robots further off are heading for
         self._redraw_at = -math.inf
+        self._is_redrawn = False  # since the orders were judged
         self._first_seen: dict[str, float] = {}
+        self._judged: set[str] = set()
+        self._hidden: set[str] = set()
 
     def redraw(self, now: float, present_since: float) -> None:
         """Round this robot's own latest status."""
         if len(self._members) <= MOST_ROBOTS or now < self._redraw_at:
             return
         self.area, self._sought_outside, self._redraw_at = EVERYWHERE, set(), now + REDRAW_PERIOD
+        self._is_redrawn = True
         own = self._members[self._robot].status
         present = {robot: status for robot, (status, time) in self._members.items() if time > present_since}
         distances = [(math.hypot(status.x - own.x, status.y - own.y), robot) for robot, status in present.items()]
@@ -74,15 +79,18 @@ class District:
 
     def orders(self, now: float, entries: Mapping[str, Entry]) -> Mapping[str, Entry]:
         """Those in its area, and those further off that have waited with nobody heading for them."""
-        centre, radius = self.area
-        if radius == math.inf:
+        if self.area is EVERYWHERE:
             return entries
-        before, near = self._first_seen, {}
-        self._first_seen = {order: before.get(order, now) for order in entries}
-        for order, entry in entries.items():
-            beyond = math.dist(centre, self._pickups.get(entry.order.pickup, centre)) - radius
-            if beyond <= 0 or (
-                beyond <= SPREAD * (now - self._first_seen[order]) and tag(order) not in self._sought_outside
-            ):
-                near[order] = entry
-        return near
+        if self._is_redrawn:
+            self._first_seen = {order: time for order, time in self._first_seen.items() if order in entries}
+            self._judged, self._hidden, self._is_redrawn = set(), set(), False
+        for order in entries.keys() - self._judged:
+            self._judged.add(order)
+            if not self._is_in_view(now - self._first_seen.setdefault(order, now), entries[order].order):
+                self._hidden.add(order)
+        return {order: entry for order, entry in entries.items() if order not in self._hidden}
+
+    def _is_in_view(self, waited: float, order: Order) -> bool:
+        centre, radius = self.area
+        beyond = math.dist(centre, self._pickups.get(order.pickup, centre)) - radius
+        return beyond <= 0 or (beyond <= SPREAD * waited and tag(order.id) not in self._sought_outside)
