@@ -1,7 +1,7 @@
 """Where the robots that are switched off stand, for those who could not hear them fall silent.
 
 A robot that has just started asks its neighbours. In a large fleet, the last robot to have heard one tells all the
-rest, and one that is in fact running says so at once, as in SWIM (Das, Gupta and Motivala, 2002).
+rest, and one that is in fact running says so at once.
 """
 
 import math
