@@ -3,13 +3,16 @@
 They carry state, not events: each side repeats its latest value, so one that is lost or doubled does no harm.
 """
 
-from enum import StrEnum
+import math
+from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
-from agv_core.geometry import Pose
+from agv_core.geometry import Point, Pose
 
 LANE_MARGIN = 0.1  # m round the footprint that claimed space allows, for localisation and tracking error together
 SHARPEST_ARC = 1.6  # rad, just over a right angle; at a sharper corner, `Waypoint.rounding` does not hold
+DOCKED_WITHIN = 0.01  # m
+DOCKED_ANGLE = math.radians(1)
 
 
 class Waypoint(NamedTuple):
@@ -20,6 +23,9 @@ class Waypoint(NamedTuple):
     # There is room to turn into that leg on an arc, from this many metres before its start. A drive that does so counts
     # the corner as reached at the arc's end. It may always halt and turn on the spot instead.
     rounding: float = 0.0
+    # Dock here, facing this way, if it is the course's last. It counts as reached only once that is confirmed. For
+    # another try the drive may go back along this leg. If the leg has no length, there is room to turn on the spot.
+    heading: float | None = None
 
 
 class Course(NamedTuple):
@@ -38,6 +44,16 @@ class Course(NamedTuple):
         return self.first + len(self.waypoints) - 1
 
 
+class Level(IntEnum):
+    """What the robot last relied on to keep out of trouble. Each level catches what those before it miss."""
+
+    NORMAL = 0
+    SONAR = 1  # the scanner is dead
+    BUMPER = 2
+    STALL = 3
+    SPIN = 4
+
+
 class DriveStatus(NamedTuple):
     pose: Pose
     speed: float  # m/s, negative in reverse, and exactly 0 at a standstill
@@ -45,6 +61,9 @@ class DriveStatus(NamedTuple):
     blocked: bool = False  # something that the sensors see keeps it from going on
     lost: bool = False  # the pose is not to be trusted, or not known yet
     sees: bool = True  # it has sensors that stop it short of obstacles
+    level: Level = Level.NORMAL
+    stuck: bool = False  # its escapes or its tries at docking are used up
+    obstacles: tuple[Point, ...] = ()  # while it is blocked: what it sees or has hit close by, in the map's frame
 
 
 class Action(StrEnum):

@@ -53,8 +53,9 @@ def _read(kind: Any, raw: Any, place: str) -> Any:
     if issubclass(kind, tuple):
         return _read_record(kind, _exactly(dict, raw, place), place)
     if issubclass(kind, Enum):
-        if _exactly(str, raw, place) not in (values := [member.value for member in kind]):
-            raise InputError(unknown("value", raw, values), place=place)
+        values = [member.value for member in kind]
+        if _exactly(type(values[0]), raw, place) not in values:
+            raise InputError(unknown("value", str(raw), map(str, values)), place=place)
         return kind(raw)
     if kind is float and type(raw) is int and abs(raw) < 2**53:
         return float(raw)

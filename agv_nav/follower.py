@@ -37,6 +37,8 @@ class LaneFollower:
         self._legs: list[Leg] = []  # still to drive, the present one first
         self.held = False  # by something that stands in the lane
         self.is_idle = False  # it has found nothing to drive, and will not until it is given a course
+        self.to_confirm: tuple[Leg, float] | None = None  # the last leg, once driven, and the heading to dock at
+        self._dock_heading: float | None = None
         self._arc_turn_rate = 0.0  # on the next arc of the course, if there is one
         self._vehicle = vehicle
         self._settings = settings or FollowerSettings()
@@ -50,6 +52,8 @@ class LaneFollower:
         if course.waypoints:
             self.reached = max(self.reached, course.first)
         self._withdrawn = not course.waypoints or course.last <= self.reached
+        self.to_confirm = None
+        self._dock_heading = None if self._withdrawn else course.waypoints[-1].heading
         if not self._withdrawn:
             self._legs = plan_legs(self._still_to_drive(course), self._vehicle, self._braking)
             self.is_idle = False
@@ -80,7 +84,11 @@ class LaneFollower:
 
     def abandon(self) -> None:
         """Forget the course: the robot is about to leave it."""
-        self._legs = []
+        self._legs, self.to_confirm = [], None
+
+    def confirm(self) -> None:
+        """The robot has docked."""
+        self.reached, self.to_confirm = self.reached + 1, None
 
     def plan(self, situation: Situation) -> None:
         self._situation = situation
@@ -165,7 +173,10 @@ class LaneFollower:
                 return
             del self._legs[0]
             self._note_next_arc()
-            self.reached += leg.ends_on_waypoint and not self._withdrawn
+            if not self._legs and self._dock_heading is not None:
+                self.to_confirm = leg, self._dock_heading
+            else:
+                self.reached += leg.ends_on_waypoint and not self._withdrawn
 
     @property
     def way(self) -> Way | None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from agv_core.geometry import Floats, Point, Pose, Twist
-from agv_core.ports import Course, DriveStatus
+from agv_core.ports import Course, DriveStatus, Level
 from agv_core.sensors import Imu, Odometry, Scan
 from agv_core.vehicle import Vehicle
 from agv_nav.docking import Docking
@@ -15,11 +15,12 @@ from agv_nav.follower import LaneFollower
 from agv_nav.fuzzy.avoidance import Avoidance
 from agv_nav.fuzzy.behaviours import Behaviours
 from agv_nav.fuzzy.rules import DEFAULT, RuleBase
+from agv_nav.legs import Leg
 from agv_nav.localiser import Estimate, Localiser
 from agv_nav.motion import STILL, reachable
 from agv_nav.movers import Movers
 from agv_nav.planner import GoalDriver
-from agv_nav.recovery import Level, Recovery
+from agv_nav.recovery import Recovery
 from agv_nav.safety import ProtectiveStop
 from agv_nav.senses import Halt, Senses
 from agv_nav.spin import SpinDetector
@@ -33,6 +34,9 @@ ROAMING = GoalDriver, Behaviours
 USUAL_PERIOD = 0.1  # s between steps, until they show otherwise
 LONGEST_PERIOD = 0.25  # s
 BLOCKED_FOR = 0.5  # s that `blocked` outlasts its cause, so that noise cannot make it flicker
+SKETCH_REACH = 4.5  # m within which a blocked robot tells what it sees
+SKETCH_GRAIN = 0.05  # m
+SKETCH_PERIOD = 0.5  # s
 BLOCKING = Halt.OBSTACLE, Halt.STUCK
 
 
@@ -63,7 +67,8 @@ class Navigator:
         self._course = Course()
         self._command = STILL
         self._now = -math.inf
-        self._blocked_at = -math.inf
+        self._blocked_at = self._sketched_at = -math.inf
+        self._sketch: tuple[Point, ...] = ()
 
     # Sensors
 
@@ -113,10 +118,10 @@ class Navigator:
     def follow(self, course: Course) -> None:
         """A new course with waypoints ends an errand (`go_to`, `head_for`, `dock`). A repeated one does not."""
         if course != self._course:
+            if course.waypoints or self._follower.to_confirm:
+                self._errand = None
             self._course = course
             self._follower.follow(course)
-            if course.waypoints:
-                self._errand = None
 
     def go_to(self, goal: Pose) -> None:
         """Find a way to a pose of the map's frame. It claims no space, so it is for a robot that is not in traffic."""
@@ -128,7 +133,7 @@ class Navigator:
 
     def dock(self, pose: Pose, reverse: bool = False) -> None:
         """Come to this pose precisely, along its heading, from close by."""
-        self._begin(Docking(self._vehicle, pose, reverse))
+        self._begin(Docking.along_its_heading(self._vehicle, pose, reverse))
 
     def cancel(self) -> None:
         """Give up the errand, and halt."""
@@ -139,6 +144,8 @@ class Navigator:
 
     def resume(self) -> None:
         """Help has come to a robot that was stuck."""
+        if self._follower.to_confirm:
+            self._errand = None  # it starts docking afresh
         self._recovery.resume()
 
     def relocalise(self, localiser: Localiser | None) -> None:
@@ -167,6 +174,9 @@ class Navigator:
             halted in BLOCKING,
             self._positioning.lost or halted is Halt.LOST,
             self._senses.ranging and halted is not Halt.STALE_RANGES,
+            self.level,
+            halted is Halt.STUCK,
+            self._sketch if halted is Halt.OBSTACLE else (),
         )
 
     def estimate(self) -> Estimate:
@@ -194,7 +204,9 @@ class Navigator:
 
     @property
     def level(self) -> Level:
-        return self._recovery.level or (Level.SONAR if self._senses.on_sonar_alone(self._now) else Level.NORMAL)
+        if self._senses.ranging and not self._recovery.level and self._senses.on_sonar_alone(self._now):
+            return Level.SONAR
+        return self._recovery.level
 
     def _begin(self, errand: Errand) -> None:
         self._errand = errand
@@ -227,7 +239,23 @@ class Navigator:
             self._recovery.on_command(command)
         if command == STILL and not situation.twist.speed and (wanted != STILL or driver.held):
             self._blocked_at = situation.now
+            self._draw_sketch(situation)
+        if self._follower.to_confirm:
+            self._dock_on_course(*self._follower.to_confirm)
         return command
+
+    def _draw_sketch(self, situation: Situation) -> None:
+        if abs(situation.now - self._sketched_at) >= SKETCH_PERIOD:
+            near = situation.pose.transform(situation.points[np.hypot(*situation.points.T) < SKETCH_REACH])
+            points = (np.unique(np.rint(near / SKETCH_GRAIN), axis=0) * SKETCH_GRAIN).round(2)
+            self._sketch, self._sketched_at = tuple(map(tuple, points.tolist())), situation.now
+
+    def _dock_on_course(self, leg: Leg, heading: float) -> None:
+        if self._errand is None:
+            self._errand = Docking.at_end_of(self._vehicle, leg, heading)
+        elif self._errand.arrived:
+            self._errand = None
+            self._follower.confirm()
 
     def _hazards(self, situation: Situation) -> Floats:
         if not self._senses.ranging:

@@ -1,11 +1,11 @@
 """What the robot does on meeting something that its range sensors missed."""
 
 import math
-from enum import IntEnum
 
 import numpy as np
 
 from agv_core.geometry import Floats, Pose, Twist
+from agv_core.ports import Level
 from agv_core.vehicle import Vehicle
 from agv_nav.motion import STILL
 
@@ -18,16 +18,6 @@ STALL_CURRENT = 0.8  # of the motors' limit
 STALL_TIME = 0.3  # s
 STALL_SPEED = 0.02  # m/s
 SKIN = 0.02  # m outside the body, where what it hit is marked
-
-
-class Level(IntEnum):
-    """What the robot last relied on to keep out of trouble. Each level catches what those before it miss."""
-
-    NORMAL = 0
-    SONAR = 1  # the scanner is dead
-    BUMPER = 2
-    STALL = 3
-    SPIN = 4
 
 
 class Recovery:

@@ -26,6 +26,7 @@ class Recovery:
         self._leave_at: float | None = None
         self._way_is_blocked = False
         self._is_backing = False
+        self._was_aside = False  # it has left a detour, and goes on in the same direction
         self.is_returning = False  # on the way to a stop, in a move that was taken and not granted
 
     def step(self, now: float, drive: DriveStatus) -> bool:
@@ -35,7 +36,7 @@ class Recovery:
         self._is_backing &= self.is_returning
         if drive.lost or self._has_waited_enough(now, drive) or (not self.is_returning and self._is_contested()):
             track.halt()
-        self.trouble = "it does not know where it is" if drive.lost else None
+        self.trouble = "it does not know where it is" if drive.lost else "it is stuck" if drive.stuck else None
         if not track.course.waypoints and not drive.lost and not drive.speed:
             self._restart(drive)
             return False  # any route that was planned starts from somewhere else
@@ -79,7 +80,7 @@ class Recovery:
             self._give_up_at = now + self._rng.uniform(*PATIENCE)
         elif now >= self._give_up_at:
             self._way_is_blocked, self._give_up_at = True, None
-            self._closures.found_blocked(now, self._track.holds[:2])
+            self._closures.found_blocked(now, self._track.under_way[:2])
             return True
         return False
 
@@ -91,13 +92,19 @@ class Recovery:
         return any(not other.path.blocked.isdisjoint(places) for other in self._others.present.values())
 
     def _restart(self, drive: DriveStatus) -> None:
-        if (place := self._track.locate(drive.pose)) is None:
+        if self._track.is_aside:
+            self._is_backing = not self._is_backing if self._way_is_blocked else self._is_backing
+            self._way_is_blocked, self.is_returning = False, True
+            self._track.retrace(drive.pose, drive.reached, self._is_backing)
+            self._was_aside = True
+            return
+        if (place := self._track.locate(drive.pose, drive.sees)) is None:
             self.trouble = "it is off the lanes"
             return
         move = self._roadmap.moves.get(place)
         if self._way_is_blocked:
             self._is_backing = not self._is_backing
-        else:
+        elif not self._was_aside:
             self._is_backing = move is not None and self._is_taken(place) and not self._is_taken(move.start)
-        self._way_is_blocked, self.is_returning = False, move is not None
+        self._way_is_blocked, self._was_aside, self.is_returning = False, False, move is not None
         self._track.restart(drive.pose, drive.reached, place, self._is_backing)
