@@ -14,6 +14,8 @@ TIMEOUT = 0.25  # s; a sensor slower than 10 Hz is allowed as many periods, up t
 MISSED_PERIODS = 2.5
 LONGEST_TIMEOUT = 1.0  # s
 MOVED = 0.005  # m or rad after which a scanner that works cannot repeat itself
+SONAR_GRAIN = 0.04  # m; the same for a sonar that faces the way of travel
+HEAD_ON = math.sin(math.radians(20))
 MARK_LIFE = 60.0  # s
 ECHO_LIFE = 5.0  # s for which a moving robot remembers a close echo, which soon falls between two cones
 ECHO_REACH = 0.8  # m
@@ -65,6 +67,8 @@ class _View:
     seen_from: Pose
     fingerprint: bytes = b""
     frozen: bool = False
+    echo: float = math.nan  # a sonar's latest distance, and where it first gave it
+    echo_from: Pose = field(default_factory=Pose)
     passed_at: Floats = field(default_factory=lambda: np.empty(0))  # when each of the last points left the view
 
 
@@ -106,7 +110,11 @@ class Surroundings:
 
     def on_range(self, reading: Range, pose: Pose) -> None:
         view = self._sonars.setdefault(reading.sensor, _View(Pulse(), NOTHING, pose))
-        if reading.stamp != view.pulse.stamp:
+        if reading.distance == view.echo and _must_have_changed(reading, view.echo_from.relative(pose)):
+            view.pulse.stamp = -math.inf
+        elif reading.stamp != view.pulse.stamp:
+            if reading.distance != view.echo:
+                view.echo, view.echo_from = reading.distance, pose
             if reading.distance < ECHO_REACH and max(map(abs, view.seen_from.relative(pose))) > MOVED:
                 self.mark(reading.points, pose, reading.stamp, ECHO_LIFE)
             view.points, view.seen_from = reading.points, pose
@@ -137,6 +145,12 @@ class Surroundings:
 
 def _all_fresh(views: dict[str, _View], now: float) -> bool:
     return bool(views) and all(view.pulse.fresh(now) for view in views.values())
+
+
+def _must_have_changed(reading: Range, motion: Pose) -> bool:
+    """Whether the robot has driven at the echo, or away. Along a wall, a coarse sonar may well repeat itself."""
+    is_facing = abs(math.sin(reading.mount.yaw)) < HEAD_ON
+    return is_facing and 0 < reading.distance < reading.max_range and abs(motion.x) > SONAR_GRAIN
 
 
 def _passed_from_view(view: _View, scan: Scan, pose: Pose) -> Floats:

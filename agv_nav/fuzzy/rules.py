@@ -29,6 +29,8 @@ class RuleBase:
     rules: tuple[Rule, ...]
 
     def __post_init__(self) -> None:
+        if not all(self.columns):
+            raise ValueError("distances, speeds and accelerations each need a set or more")
         for name, shape in (*self.distances.items(), *self.speeds.items(), *self.accelerations.items()):
             if (
                 len(shape) < 2

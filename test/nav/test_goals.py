@@ -159,6 +159,7 @@ def test_escapes_are_limited_and_end_in_a_call_for_help():
     assert rig.run(120, until=lambda: rig.navigator.halted is Halt.STUCK)
     rig.run(2)
     assert rig.navigator.status().blocked
+    assert rig.navigator.status().stuck
     assert rig.floor.twist("agv") == STILL
     rig.floor.hazards.clear()
     rig.navigator.resume()

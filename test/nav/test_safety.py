@@ -81,6 +81,24 @@ def test_a_stale_or_frozen_sensor_halts_the_robot_until_it_is_mended(sensor, rea
     assert drive(rig, STRAIGHT)
 
 
+@pytest.mark.parametrize("failure", Failure)
+def test_on_sonar_alone_a_stale_or_frozen_sonar_halts_the_robot(failure):
+    rig = rig_in(sonar=True)
+    rig.floor.obstacles.append((5.0, 5.6, 0.5))
+    rig.run(2)
+    rig.floor.fail("agv", "lidar", Failure.DEAD)
+    drive(rig, STRAIGHT, 2)
+    assert rig.navigator.halted is None
+    rig.floor.fail("agv", "sonar", failure)
+    rig.run(0.3)
+    assert rig.navigator.halted is Halt.STALE_RANGES
+    rig.run(2)
+    assert rig.floor.twist("agv") == STILL
+    rig.floor.fail("agv", "sonar", None)
+    rig.run(0.3)
+    assert rig.navigator.halted is None
+
+
 def test_every_scanner_counts_and_has_to_keep_reporting():
     navigator, floor = Navigator(AGV, None), Floor(hall(), AGV, {"agv": START}, np.random.default_rng(1))
     navigator.follow(STRAIGHT)
