@@ -42,6 +42,7 @@ def work(simulation: Simulation) -> str:
         f"delivered {len(simulation.report().service_times)} of {len(simulation.scenario.orders)}"
         f" in {simulation.now:.0f} s; error {1e3 * math.sqrt(np.mean(np.square(misses))):.1f} mm RMS,"
         f" {1e3 * max(misses):.0f} mm at most; lost for {lost * TICK:.0f} robot-seconds; {busiest:.2f} kB/s at most"
+        + "".join(f"; {name}: {trouble}" for name, trouble in simulation.report().troubles.items())
     )
 
 

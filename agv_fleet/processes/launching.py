@@ -28,7 +28,7 @@ FLEET = {
     "robots": ("4", "How many"),
     "site": ("", "A site file, with a place to park each robot; by default the built-in warehouse"),
     "orders": ("100", "How many, between random stations"),
-    "slam": ("false", "Each robot builds its own map, instead of localising on the site's"),
+    "slam": ("false", "The robots build a map together, instead of localising on the site's"),
     "speed": ("1", "The most simulated seconds to a real one; 0 sets no limit"),
     **RVIZ,
 }
