@@ -35,6 +35,16 @@ class Report:
     def unfinished(self) -> int:
         return self.orders - self.delivered - len(self.attention)
 
+    @property
+    def mean_service_time(self) -> float:
+        """NaN if nothing was delivered."""
+        return statistics.fmean(self.service_times.values()) if self.service_times else math.nan
+
+    @property
+    def throughput(self) -> float:
+        """Orders an hour."""
+        return 3600 * self.delivered / self.time if self.time else 0.0
+
     def __str__(self) -> str:
         return "\n".join(f"{label:<18}{value}" for label, value in self.lines())
 
@@ -47,8 +57,8 @@ class Report:
             lines += [("In trouble", f"{robot}: {trouble}") for robot, trouble in self.troubles.items()]
         if times := sorted(self.service_times.values()):
             spread = f"median {statistics.median(times):.1f} s, longest {times[-1]:.1f} s"
-            lines.append(("Service time", f"mean {statistics.fmean(times):.1f} s, {spread}"))
-            lines.append(("Throughput", f"{3600 * self.delivered / self.time:.0f} orders an hour"))
+            lines.append(("Service time", f"mean {self.mean_service_time:.1f} s, {spread}"))
+            lines.append(("Throughput", f"{self.throughput:.0f} orders an hour"))
         if late := self.lateness.values():
             worst = f", and the worst {max(late):.0f} s late" if any(late) else ""
             lines.append(("On time", f"{sum(not seconds for seconds in late)} of {len(late)} with a due time{worst}"))

@@ -12,6 +12,7 @@ import click
 
 from agv_core.errors import InputError
 from agv_core.vehicle import Vehicle
+from agv_fleet.cli.options import INPUT, OUTPUT, VEHICLE, chosen_vehicle
 
 if TYPE_CHECKING:
     from agv_core.grid import OccupancyGrid
@@ -21,10 +22,7 @@ if TYPE_CHECKING:
 MOST_FINDINGS = 40
 MOST_CUTS = 5
 
-INPUT = click.Path(path_type=Path)
-OUTPUT = click.Path(dir_okay=False, path_type=Path)
 SITE = click.argument("site_file", metavar="SITE", type=INPUT)
-VEHICLE = click.option("--vehicle", "vehicle_file", type=INPUT, help="A vehicle file.  [default: 0.8 x 0.55 m]")
 KEEPOUT = click.option("--keepout", type=INPUT, help="A Nav2 keepout mask's YAML file.")
 SPEED = click.option("--speed", type=INPUT, help="A Nav2 speed mask's YAML file.")
 STATIONS = click.option("--stations", type=INPUT, help="A table of name, x and y, and optionally kind and heading.")
@@ -60,7 +58,7 @@ def check(
 
     layout = read_site(site_file, as_draft=True)
     layout = replace(layout, keepout=_map(keepout) or layout.keepout)
-    verdict = check_site(layout, _vehicle(vehicle_file), robots)
+    verdict = check_site(layout, chosen_vehicle(vehicle_file), robots)
     _report(site_file, verdict, lists_all)
     if picture:
         from agv_fleet.site_pictures import draw_site
@@ -80,6 +78,7 @@ def check(
 @click.option(
     "--robots", type=click.IntRange(1, 5000), help="How many need a bay.  [default: 8, more on a large floor]"
 )
+@click.option("--keep-one-way", is_flag=True, help="Even where it lengthens trips between the given stations.")
 def generate(
     map_file: Path,
     out: Path,
@@ -88,6 +87,7 @@ def generate(
     keepout: Path | None,
     speed: Path | None,
     robots: int | None,
+    keep_one_way: bool,
 ) -> None:
     """Lay out lanes, parking and chargers on a ROS map, and check them.
 
@@ -98,10 +98,10 @@ def generate(
     from agv_layout.generate import generate_site
 
     _check_spares(out, [map_file, stations, vehicle_file, keepout, speed])
-    grid, spots, vehicle = read_map(map_file), read_stations(stations) if stations else {}, _vehicle(vehicle_file)
+    grid, spots, vehicle = read_map(map_file), read_stations(stations) if stations else {}, chosen_vehicle(vehicle_file)
     keepout_mask, speed_mask = _map(keepout), _map(speed)
     try:
-        layout = generate_site(grid, vehicle, spots, robots, keepout_mask)
+        layout = generate_site(grid, vehicle, spots, robots, keepout_mask, keep_one_way)
     except InputError as error:
         raise InputError(error.cause, stations if error.place else map_file, error.place) from None
     if not _write(layout, vehicle, speed_mask, out, robots):
@@ -134,7 +134,7 @@ def import_command(
     from agv_layout.formats import Choices, read_layout
 
     _check_spares(out, [file, map_file, stations, vehicle_file, keepout, speed])
-    vehicle = _vehicle(vehicle_file)
+    vehicle = chosen_vehicle(vehicle_file)
     draft = read_layout(file, Choices(level, fleet, vehicle.max_speed))
     draft.add_spots(read_stations(stations) if stations else {})
     layout = replace(draft.site(_map(map_file)), keepout=_map(keepout))
@@ -159,7 +159,7 @@ def export(site_file: Path, out: Path, vehicle_file: Path | None) -> None:
 
     if out.suffix.lower() not in (".geojson", ".json", ".lif"):
         raise InputError("end the name with .geojson for Nav2, or .json or .lif for LIF", out)
-    layout, vehicle = read_site(site_file, as_draft=True), _vehicle(vehicle_file)
+    layout, vehicle = read_site(site_file, as_draft=True), chosen_vehicle(vehicle_file)
     if out.suffix.lower() == ".geojson":
         document = describe_geojson(layout, vehicle, site_file.stem)
     else:
@@ -202,12 +202,6 @@ def _map(file: Path | None) -> OccupancyGrid | None:
     from agv_core.files.maps import read_map
 
     return read_map(file) if file else None
-
-
-def _vehicle(file: Path | None) -> Vehicle:
-    from agv_core.files.vehicles import read_vehicle
-
-    return read_vehicle(file) if file else Vehicle()
 
 
 def _report(file: Path, verdict: Verdict, lists_all: bool = False) -> None:

@@ -2,33 +2,67 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from operator import itemgetter
 
 import networkx as nx
 
 from agv_core.geometry import Point
 from agv_layout.generate.lines import Line
 from agv_layout.generate.network import length
+from agv_layout.generate.trips import LEAST_GAIN, Trips
 
 SHORTEST_STREET = 3  # pitches; a shorter line only links others, and stays two-way
-LONGEST_DETOUR = 20.0  # m that a one-way lane may add to a trip against it
+# What a one-way stretch may add to a trip against it: so many pitches, which is enough for a pair of lanes, or this
+# share of its length, since two-way traffic would wait as long for a single lane to clear.
+DETOUR = 3
+LONG_DETOUR = 0.75
 
 
 def direct(lanes: nx.Graph, pitch: float) -> nx.DiGraph:
     """Every point still leads to every other."""
-    is_forward, graph, one_way = dict(_alternate(lanes, pitch)), nx.DiGraph(lanes.edges), []
-    graph.add_edges_from([edge[::-1] for edge in lanes.edges])
-    for *ends, line in lanes.edges(data="line"):
-        if line in is_forward:
-            start, end = sorted(ends, key=lambda point: point[line.axis], reverse=not is_forward[line])
-            graph.remove_edge(end, start)
-            one_way.append((start, end))
+    graph, is_forward = nx.Graph(lanes.edges).to_directed(), dict(_alternate(lanes, pitch))
+    blocks = [block[:: 1 if is_forward[line] else -1] for line, block in _blocks(lanes) if line in is_forward]
+    for block in blocks:
+        graph.remove_edges_from(pairwise(block[::-1]))
     # Dead ends first, so that nothing else is made two-way for their sake.
     graph.add_edges_from(edge for bridge in nx.bridges(lanes) for edge in (bridge, bridge[::-1]))
-    for start, end in sorted(one_way, key=lambda edge: math.dist(*edge)):
-        if not _leads(graph, end, start, math.dist(start, end) + LONGEST_DETOUR):
-            graph.add_edge(end, start)
+    for span, block in sorted((math.dist(block[0], block[-1]), block) for block in blocks):
+        detour = max(DETOUR * pitch, LONG_DETOUR * span)
+        if not _leads(graph, block[-1], block[0], span + detour):
+            nx.add_path(graph, block[::-1])
     return graph
+
+
+def reopen(graph: nx.DiGraph, lanes: nx.Graph, stations: Sequence[Point]) -> None:
+    """Make those lines two-way again whose being one-way lengthens the trips between the stations."""
+    closed = defaultdict[Line, list[tuple[Point, Point]]](list)
+    for start, end, line in lanes.edges(data="line"):
+        closed[line] += [way for way in ((start, end), (end, start)) if not graph.has_edge(*way)]
+    total = Trips(graph, stations).between.sum()
+    for ways in sorted(filter(None, closed.values()), key=len, reverse=True):
+        graph.add_edges_from(ways)
+        if (shorter := Trips(graph, stations).between.sum()) < (1 - LEAST_GAIN) * total:
+            total = shorter
+        else:
+            graph.remove_edges_from(ways)
+
+
+def _blocks(lanes: nx.Graph) -> Iterator[tuple[Line, list[Point]]]:
+    """The points of each line from one junction to the next, going up its axis."""
+    edges = defaultdict[Line, list[list[Point]]](list)
+    for *ends, line in lanes.edges(data="line"):
+        if line:
+            edges[line].append(sorted(ends, key=itemgetter(line.axis)))
+    for line, its_edges in edges.items():
+        block, *rest = sorted(its_edges, key=lambda edge: edge[0][line.axis])
+        for start, end in rest:
+            if start != block[-1] or lanes.degree(start) > 2:
+                yield line, block
+                block = [start]
+            block.append(end)
+        yield line, block
 
 
 def _leads(graph: nx.DiGraph, start: Point, end: Point, within: float) -> bool:

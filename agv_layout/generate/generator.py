@@ -14,7 +14,8 @@ from agv_core.grid import FREE, OccupancyGrid
 from agv_core.site import Lane, Site, Station, StationKind
 from agv_core.vehicle import Vehicle
 from agv_layout.generate.bays import choose_bays, reserve
-from agv_layout.generate.directions import direct
+from agv_layout.generate.diagonals import add_diagonals
+from agv_layout.generate.directions import direct, reopen
 from agv_layout.generate.floor import Floor
 from agv_layout.generate.lines import lay_lines
 from agv_layout.generate.network import Network
@@ -32,6 +33,7 @@ def generate_site(
     stations: Mapping[str, Spot],
     robots: int | None = None,
     keepout: OccupancyGrid | None = None,
+    keep_one_way: bool = False,
 ) -> Site:
     """Adds bays until each robot has one, as far as there is room, and load stations if none are given."""
     if not (grid.cells == FREE).any():
@@ -63,12 +65,17 @@ def generate_site(
     network.add_shortcuts(bays + new_bays)
     network.join_parts()
     network.prune()
+    if len(trip_ends := [point for point in dict.fromkeys(loads) if point in network.graph]) > 1:
+        add_diagonals(floor, network.graph, trip_ends, bays + new_bays)
     network.add_bays(bays + new_bays)
     for name, spot in spots.items():
         if spot.point not in network.graph:
             raise _out_of_reach(name, stations[name].point)
     _add_names(spots, *([point for point in points if point in network.graph] for points in (new_loads, new_bays)))
-    return _site(direct(network.graph, floor.pitch), floor.frame, spots, grid, keepout)
+    graph = direct(network.graph, floor.pitch)
+    if len(trip_ends) > 1 and not keep_one_way:
+        reopen(graph, network.graph, trip_ends)
+    return _site(graph, floor.frame, spots, grid, keepout)
 
 
 def _out_of_reach(name: str, point: Point) -> InputError:
