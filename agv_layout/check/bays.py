@@ -18,7 +18,7 @@ from agv_swarm.roadmap import Roadmap
 
 def find_bays(roadmap: Roadmap) -> list[str]:
     """As many parking places and chargers as can be bays together. Those at the ends of spurs are tried first."""
-    candidates = [name for name, station in roadmap.site.stations.items() if station.kind is not StationKind.LOAD]
+    candidates = [name for name, kind in _open_stations(roadmap).items() if kind is not StationKind.LOAD]
     candidates.sort(key=lambda name: len(roadmap.adjacent[roadmap.stations[name]]) > 1)
     floor = _Floor(roadmap)
 
@@ -40,16 +40,22 @@ def can_change_places(roadmap: Roadmap, bays: Sequence[str]) -> bool:
     return sum(map(len, roadmap.adjacent)) // 2 >= len(roadmap.stops)
 
 
+def _open_stations(roadmap: Roadmap) -> dict[str, StationKind]:
+    stations = roadmap.site.stations
+    return {name: stations[name].kind for name, stop in roadmap.stations.items() if roadmap.open_places[stop]}
+
+
 class _Floor:
     """The roadmap, filling up with parked robots."""
 
     def __init__(self, roadmap: Roadmap) -> None:
-        stations = roadmap.site.stations
         self._roadmap = roadmap
-        self._loads = [stop for name, stop in roadmap.stations.items() if stations[name].kind is StationKind.LOAD]
+        self._loads = [
+            roadmap.stations[name] for name, kind in _open_stations(roadmap).items() if kind is StationKind.LOAD
+        ]
         self._parked: list[int] = []
         self._blockers = np.zeros(len(roadmap.places), np.int64)  # for each place, how many parked robots rule it out
-        self._is_move = ~roadmap.network.wrong_way
+        self._is_move = ~roadmap.network.barred
         self._is_move[: len(roadmap.stops)] = False
 
     def park(self, stops: list[int]) -> bool:

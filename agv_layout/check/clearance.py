@@ -36,6 +36,11 @@ def clearance_findings(graph: nx.DiGraph, site: Site, vehicle: Vehicle) -> Itera
     pieces += [Piece(start, end, bearing(start, end)) for start, end in nx.Graph(graph.edges).edges]
     bodies, reported = outlines(pieces, vehicle), set[int]()
     found = [(obstacle, _nearest(bodies, obstacle)) for obstacle in _obstacles(site)]
+    if site.largest_vehicle:  # then a lane that is too near a wall is simply closed to this vehicle
+        reported.update(too_narrow := found[0][1])
+        for number, (_, point) in too_narrow.items():
+            cause, fix = "this vehicle does not fit, and keeps off", "Widen it, if the vehicle should come this way"
+            yield Finding(Severity.WARNING, _place(pieces[number], names), cause, fix, point)
     for severity in Severity:
         for obstacle, nearest in found:
             for number, (gap, point) in nearest.items():
@@ -61,10 +66,8 @@ def _misplaced_nodes(points: list[Point], site: Site) -> Iterator[tuple[Point, t
 def _finding(
     severity: Severity, piece: Piece, names: dict[Point, str], obstacle: Obstacle, gap: float, point: Point
 ) -> Finding:
-    if piece.heading is None:
-        place, doing, point = f"node {names[piece.start]}", "turning", piece.start
-    else:
-        place, doing = f"lane {names[piece.start]} - {names[piece.end]}", "driving"
+    place = _place(piece, names)
+    doing, point = ("turning", piece.start) if piece.heading is None else ("driving", point)
     if gap:
         cause = f"{doing} here, the vehicle comes within {gap:.2f} m of {obstacle.name}"
         return Finding(severity, place, cause, f"Leave {obstacle.margin:g} m for steering and localisation", point)
@@ -72,7 +75,12 @@ def _finding(
     return Finding(severity, place, f"{doing} here, the vehicle runs into {obstacle.name}", fix, point)
 
 
+def _place(piece: Piece, names: dict[Point, str]) -> str:
+    return f"node {names[piece.start]}" if piece.heading is None else f"lane {names[piece.start]} - {names[piece.end]}"
+
+
 def _obstacles(site: Site) -> Iterator[Obstacle]:
+    """Walls first."""
     yield Obstacle("a wall", _tiles(site.grid, site.grid.cells == OCCUPIED), LANE_MARGIN)
     if mask := site.keepout:
         yield Obstacle("the keepout", _tiles(mask, mask.cells == OCCUPIED), 0.0, ", or change the mask")

@@ -11,8 +11,9 @@ from agv_swarm.roadmap import Roadmap
 
 
 def trap_findings(roadmap: Roadmap) -> Iterator[Finding]:
-    names = {stop: name for name, stop in reversed(roadmap.stations.items())}
+    names = {stop: name for name, stop in reversed(roadmap.stations.items()) if roadmap.open_places[stop]}
     exits = {stop: [_bystanders(roadmap, move) for move in _exits(roadmap, stop)] for stop in names}
+    names = {stop: name for stop, name in names.items() if exits[stop]}
     # A robot can leave if all those that might block one of its exits can.
     stuck = set(names)
     while freed := {stop for stop in stuck if any(stuck.isdisjoint(blockers) for blockers in exits[stop])}:
@@ -26,7 +27,7 @@ def trap_findings(roadmap: Roadmap) -> Iterator[Finding]:
 
 
 def _exits(roadmap: Roadmap, stop: int) -> list[int]:
-    return [move for move in roadmap.exits(stop) if not roadmap.moves[move].wrong_way]
+    return [move for move in roadmap.exits(stop) if not roadmap.network.barred[move]]
 
 
 def _bystanders(roadmap: Roadmap, move: int) -> set[int]:

@@ -1,9 +1,8 @@
 """The whole check, stage by stage. Each stage needs the one before to have passed."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-
-import networkx as nx
 
 from agv_core.errors import InputError
 from agv_core.ports import LANE_MARGIN
@@ -33,52 +32,31 @@ class Verdict:
 
 def check_site(site: Site, vehicle: Vehicle, robots: int | None = None) -> Verdict:
     """With no number of robots, the verdict is for any fleet up to its `most_robots`."""
-    graph = _lanes(site, vehicle)
+    graph = drawn_lanes(site, turning_radius=(site.largest_vehicle or vehicle).radius + LANE_MARGIN)
     served = main_part(graph, site)
     findings = [*unreachable_stations(graph, site, served), *unused_lanes(graph, site, served)]
     if not site.stations:
         findings.append(Finding(Severity.ERROR, "site", "it has no stations", "Add some under `stations`"))
-    if not _has_error(findings) and not all(_may_drive(vehicle, lane.needs) for lane in site.lanes):
-        site, barred = _open_to(site, vehicle)
-        verdict = check_site(site, vehicle, robots) if site.stations else Verdict(())
-        return replace(verdict, findings=_errors_first([*barred, *verdict.findings]))
     findings += clearance_findings(graph, site, vehicle) if graph else ()
     if _has_error(findings):
         return Verdict(_errors_first(findings))
     try:
-        roadmap = compile_roadmap(site, vehicle)
+        # Arcs take long to find, and add no conflict. A vehicle that turns at once gets none.
+        roadmap = compile_roadmap(site, replace(vehicle, max_turn_rate=math.inf))
     except InputError as error:
         point = site.nodes.get(error.place.removeprefix("node "))
-        return Verdict([Finding(Severity.ERROR, error.place or "site", error.cause, "Redraw the lanes", point)])
+        fix = "Enter this vehicle's size there" if error.place == "largest_vehicle" else "Redraw the lanes"
+        return Verdict([Finding(Severity.ERROR, error.place or "site", error.cause, fix, point)])
 
     bays, traps = find_bays(roadmap), list(trap_findings(roadmap))
     most_robots = 1 if traps else max(len(bays) - _needs_a_spare(roadmap, bays), 1)
     findings += [trap._replace(severity=Severity.WARNING) for trap in traps] if robots == 1 else traps
-    findings += _station_findings(site, vehicle, bays)
+    findings += _station_findings(roadmap, bays)
     if robots is not None and robots > most_robots and not traps:
         cause = f"{robots} robots each need a bay out of the way, and there is room for {most_robots}"
         fix = f"Add {robots - most_robots + (not bays)} parking stations, each on a spur of its own"
         findings.append(Finding(Severity.ERROR, "site", cause, fix))
     return Verdict(_errors_first(findings), most_robots, bays, find_cuts(graph.subgraph(served), site))
-
-
-def _lanes(site: Site, vehicle: Vehicle) -> nx.DiGraph:
-    return drawn_lanes(site, turning_radius=vehicle.radius + LANE_MARGIN)
-
-
-def _may_drive(vehicle: Vehicle, needs: Sequence[str]) -> bool:
-    return set(needs) <= set(vehicle.capabilities)
-
-
-def _open_to(site: Site, vehicle: Vehicle) -> tuple[Site, list[Finding]]:
-    """The site less the lanes that are for other vehicles, and less the stations that only those lead to."""
-    site = replace(site, lanes=tuple(lane for lane in site.lanes if _may_drive(vehicle, lane.needs)))
-    served = main_part(_lanes(site, vehicle), site)
-    stations = {name: station for name, station in site.stations.items() if site.point_of(name) in served}
-    severity = Severity.WARNING if stations else Severity.ERROR
-    cause, fix = "the lanes to it need capabilities that this vehicle lacks", "Check it with a vehicle that has them"
-    barred = [at_station(severity, site, name, cause, fix) for name in site.stations if name not in stations]
-    return replace(site, stations=stations), barred
 
 
 def _needs_a_spare(roadmap: Roadmap, bays: Sequence[str]) -> bool:
@@ -87,14 +65,21 @@ def _needs_a_spare(roadmap: Roadmap, bays: Sequence[str]) -> bool:
     return bool(roadmap.vehicle.battery) and not is_all_chargers and not can_change_places(roadmap, bays)
 
 
-def _station_findings(site: Site, vehicle: Vehicle, bays: Sequence[str]) -> Iterator[Finding]:
-    counted, kinds = set(bays), [station.kind for station in site.stations.values()]
+def _station_findings(roadmap: Roadmap, bays: Sequence[str]) -> Iterator[Finding]:
+    site, counted, kinds = roadmap.site, set(bays), []
     for name, station in site.stations.items():
+        if not roadmap.open_places[roadmap.stations[name]]:
+            cause = "the lanes to it are too narrow for this vehicle, or need capabilities that it lacks"
+            yield at_station(Severity.WARNING, site, name, cause, "Make sure that another vehicle serves it")
+            continue
+        kinds.append(station.kind)
         if station.kind is not StationKind.LOAD and name not in counted:
             cause = "a robot that stands here is in the way of others, so it does not count as a bay"
             yield at_station(Severity.WARNING, site, name, cause, "Move it to a spur or siding of its own")
-    if vehicle.battery and StationKind.CHARGER not in kinds:
-        yield Finding(Severity.ERROR, "site", "the vehicle has a battery, and there is no charger", "Add a charger")
+    if not roadmap.open_places[len(roadmap.stops) :].any():
+        yield Finding(Severity.ERROR, "site", "no lane is open to this vehicle", "Check its size and capabilities")
+    if roadmap.vehicle.battery and StationKind.CHARGER not in kinds:
+        yield Finding(Severity.ERROR, "site", "the vehicle has a battery, and can get to no charger", "Add a charger")
     if kinds.count(StationKind.LOAD) < 2:
         yield Finding(Severity.WARNING, "site", "an order needs two load stations", "Add stations with no `kind`")
 

@@ -17,7 +17,7 @@ from agv_swarm.roadmap.lanes import drawn_lanes
 
 def directed_ways(site: Site, vehicle: Vehicle) -> dict[tuple[str, str], Rules]:
     """To other tools, a node that merely lies on a lane is no junction. So lanes are divided at such nodes."""
-    graph, names = drawn_lanes(site, vehicle.radius + LANE_MARGIN), node_names(site)
+    graph, names = drawn_lanes(site, (site.largest_vehicle or vehicle).radius + LANE_MARGIN), node_names(site)
     ways: dict[tuple[str, str], Rules] = {}
     for lane in site.lanes:
         ends = site.nodes[lane.start], site.nodes[lane.end]

@@ -48,7 +48,7 @@ class Trips:
 
 
 def _turns(before: Floats, after: Floats) -> Floats:
-    return TURN * (np.cos(after - before) < math.cos(SLIGHT_BEND))
+    return np.where(np.cos(after - before) < math.cos(SLIGHT_BEND), TURN, 0.0)
 
 
 def _grouped(keys: Ints, count: int) -> Ints:

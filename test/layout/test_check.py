@@ -114,12 +114,30 @@ def test_unknown_cells_and_the_keepout_bar_a_lane():
     assert (finding.place, finding.severity) == ("lane b - c", Severity.ERROR)
 
 
+def test_a_node_in_the_keepout_is_named():
+    site = comb()
+    mask = np.full_like(site.grid.cells, FREE)
+    mask[30:50, 270:290] = OCCUPIED
+    (finding,) = check_site(replace(site, keepout=replace(site.grid, cells=mask)), AGV).findings
+    assert (finding.place, finding.cause) == ("node d", "it lies in the keepout")
+
+
 def test_a_vehicle_is_checked_on_the_lanes_that_it_may_drive():
     site = comb()
     site = replace(site, lanes=(*site.lanes[:-1], site.lanes[-1]._replace(needs=("cold",))))
     assert check_site(site, replace(AGV, capabilities=("cold",))).most_robots == 2
     verdict = check_site(site, AGV)
     assert (verdict.most_robots, places(verdict, Severity.WARNING)) == (1, ["station q"])
+
+
+def test_among_mixed_sizes_a_lane_that_is_too_narrow_is_only_closed():
+    wide = replace(AGV, width=1.0)
+    site = replace(comb(walls=[(7, 1.5, 7.55, 2)]), largest_vehicle=wide.size)
+    assert check_site(site, AGV).most_robots == 2
+    verdict = check_site(site, wide)
+    assert (verdict.passes, verdict.bays) == (True, ["p"])
+    assert places(verdict, Severity.WARNING) == ["lane c - q", "station q"]
+    assert places(check_site(site, replace(AGV, width=1.2))) == ["largest_vehicle"]
 
 
 def test_cuts_name_the_stretch_and_what_lies_beyond_it():
