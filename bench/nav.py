@@ -17,7 +17,7 @@ from agv_core.errors import InputError
 from agv_core.files.sites import read_site
 from agv_core.geometry import Point, Pose, Twist, bearing, wrap
 from agv_core.grid import FREE, OccupancyGrid
-from agv_core.ports import Course, Waypoint
+from agv_core.ports import LANE_MARGIN, Course, Waypoint
 from agv_core.site import Site
 from agv_core.vehicle import Vehicle
 from agv_nav.fuzzy.inference import Mamdani
@@ -131,7 +131,31 @@ def dockings(site: Site, rng: np.random.Generator) -> str:
         rig = rig_at(site, start.compose(Pose(*rng.uniform(-0.2, 0.2, 2), rng.uniform(-math.pi, math.pi))), rng)
         rig.navigator.dock(dock, reverse)
         rig.run(90, until=lambda rig=rig: rig.navigator.arrived)
-        misses.append((math.dist(rig.pose.point, dock.point), math.degrees(abs(wrap(rig.pose.yaw - dock.yaw)))))
+        misses.append(miss(rig.pose, dock))
+    return landings(misses)
+
+
+def dockings_on_course(site: Site, rng: np.random.Generator) -> str:
+    """As in a fleet: at the end of a metre of lane; forwards, in reverse, or to any heading, in turn."""
+    misses = []
+    while len(misses) < TRIALS:
+        start, kind = on_a_lane(site, rng), len(misses) % 3
+        dock = start.compose(Pose(1.0, 0.0, (0.0, math.pi, rng.uniform(-math.pi, math.pi))[kind]))
+        if site.grid.clearance(np.array([start.point, dock.point])).min() < VEHICLE.radius + LANE_MARGIN:
+            continue
+        rig = rig_at(site, start.compose(Pose(*rng.uniform(-0.03, 0.03, 2))), rng)
+        last = Waypoint(*dock.point, VEHICLE.max_speed, reverse=kind == 1, heading=dock.yaw)
+        rig.navigator.follow(Course(0, (Waypoint(*start.point, VEHICLE.max_speed), last)))
+        is_confirmed = rig.run(90, until=lambda rig=rig: rig.navigator.status().reached == 1)
+        misses.append(miss(rig.pose, dock) if is_confirmed else (math.inf, math.inf))
+    return landings(misses)
+
+
+def miss(pose: Pose, dock: Pose) -> tuple[float, float]:
+    return math.dist(pose.point, dock.point), math.degrees(abs(wrap(pose.yaw - dock.yaw)))
+
+
+def landings(misses: list[tuple[float, float]]) -> str:
     landed = sum(distance <= 0.01 and angle <= 1 for distance, angle in misses)
     distance, angle = np.max(misses, axis=0)
     return f"{landed} of {TRIALS} within 1 cm and 1 degree; {1e3 * distance:.1f} mm and {angle:.2f} degrees at worst"
@@ -165,6 +189,7 @@ def measure(site: Site, rng: np.random.Generator) -> Iterator[tuple[str, str]]:
         yield "tour with racks moved", tour(site, rng, world=with_racks_moved(site.grid, rng))
     yield "kidnappings", kidnappings(site, rng)
     yield "dockings", dockings(site, rng)
+    yield "dockings on a course", dockings_on_course(site, rng)
     yield "update of 2000 particles x 60 beams", update_time(site, rng)
     yield "fuzzy inference", inference_time()
 
