@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 MOST_FINDINGS = 40
 MOST_CUTS = 5
+COLLECT_AFTER = 200_000  # new objects. A large site is millions, and Python would look them over again and again.
 
 SITE = click.argument("site_file", metavar="SITE", type=INPUT)
 KEEPOUT = click.option("--keepout", type=INPUT, help="A Nav2 keepout mask's YAML file.")
@@ -32,6 +34,7 @@ OUT = click.option("--out", required=True, type=OUTPUT, metavar="SITE", help="It
 @click.group()
 def site() -> None:
     """Generate, import, export and check a site's lanes."""
+    gc.set_threshold(COLLECT_AFTER)
 
 
 @site.command()
