@@ -2,7 +2,7 @@
 
 import click
 
-from agv_fleet.cli import deploy, gazebo, mapping, simulate, site
+from agv_fleet.cli import deploy, gazebo, mapping, rules, simulate, site
 from agv_fleet.cli.errors import explained
 
 
@@ -17,6 +17,7 @@ agv.add_command(deploy.keygen)
 agv.add_command(gazebo.gazebo)
 agv.add_command(mapping.map_command)
 agv.add_command(mapping.localize)
+agv.add_command(rules.rules)
 agv.add_command(simulate.demo)
 agv.add_command(simulate.example)
 agv.add_command(simulate.sim)
