@@ -6,6 +6,7 @@ from typing import NamedTuple
 from agv_comms.wire import WireError
 from agv_core.geometry import Pose
 from agv_core.order import Order
+from agv_core.ports import Level
 from agv_core.vehicle import Size, Vehicle
 from agv_swarm.roadmap import Roadmap
 from agv_swarm.traffic.intent import Intent
@@ -81,6 +82,7 @@ class Status(NamedTuple):
     parking: int | None  # the stop where it means to rest
     intent: Intent | None
     charge: int | None = None  # % of its battery, if it has one
+    level: Level = Level.NORMAL  # of its drive's degradation
 
     @property
     def pose(self) -> Pose:

@@ -110,15 +110,17 @@ class RobotPeer(BasePeer):
         return station in self._roadmap.stations and self.pilot.has_claimed(self._roadmap.stations[station])
 
     def _stands_at(self, station: str, drive: DriveStatus) -> bool:
-        return self._holds(station) and self.pilot.track.is_standing and not drive.speed and not drive.lost
+        is_there = self._holds(station) and self.pilot.track.is_standing and not drive.speed and not drive.lost
+        return is_there and self._roadmap.site.stations[station].heading in (None, self.pilot.berth.docked_at)
 
     def _goal(self) -> Goal | None:
         station = self._carrier.station or (self._target.order.pickup if self._target else None)
         if station in self._roadmap.stations:
-            return Goal(self._roadmap.stations[station], is_work=True)
+            return Goal(self._roadmap.stations[station], True, self._roadmap.site.stations[station].heading)
         if self._charger is not None:  # the way there is as pressing as work, when the battery is low
-            return Goal(self._charger, is_work=self._energy.is_low and self.pilot.track.frontier != self._charger)
-        return None if self._bay is None else Goal(self._bay, is_work=False)
+            is_pressing = self._energy.is_low and self.pilot.track.frontier != self._charger
+            return Goal(self._charger, is_pressing, self._roadmap.bay_headings.get(self._charger))
+        return None if self._bay is None else Goal(self._bay, False, self._roadmap.bay_headings.get(self._bay))
 
     def _should_think_again(self) -> bool:
         if self._target and self.orders.open.get(self._target.order.id) is not self._target:
@@ -184,6 +186,7 @@ class RobotPeer(BasePeer):
             self._bay if self._charger is None else self._charger,
             self.pilot.intent,
             self._energy.charge,
+            drive.level,
         )
 
     def _availability(self) -> Availability | None:

@@ -2,17 +2,18 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Collection
 
 import networkx as nx
 import numpy as np
 import shapely
 
 from agv_core.errors import InputError
-from agv_core.geometry import Point, bearing
+from agv_core.geometry import Point, bearing, wrap
 from agv_core.site import Site
 from agv_core.vehicle import Size
 from agv_swarm.roadmap.footprints import Piece, outlines
-from agv_swarm.roadmap.lanes import is_straight
+from agv_swarm.roadmap.lanes import ASKEW, is_straight, neighbours
 
 MAX_LANE_LENGTH = 200_000  # m in all, each direction counted
 MAX_ZONE_WIDTH = 20.0  # m. Robots at any two of its entrances have to be in earshot.
@@ -41,6 +42,15 @@ def check_fit(graph: nx.DiGraph, site: Site, vehicle: Size) -> None:
         doing = "turning" if piece.heading is None else f"driving to {nearest_node(site, piece.end)}"
         cause = f"a {vehicle.length:g} x {vehicle.width:g} m vehicle {doing} hits the wall at ({x:.2f}, {y:.2f})"
         raise InputError(cause, site.file, nearest_node(site, piece.start))
+
+
+def check_headings(graph: nx.DiGraph, site: Site, no_turning: Collection[Point]) -> None:
+    for name, station in site.stations.items():
+        if station.heading is not None and (point := site.point_of(name)) in no_turning:
+            lanes = [bearing(point, other) for other in neighbours(graph, point)]
+            if any(abs(math.sin(station.heading - lane)) > ASKEW for lane in lanes):
+                cause = f"there is no room to turn here, so it must be {lanes[0]:.4f} or {wrap(lanes[0] + math.pi):.4f}"
+                raise InputError(cause, site.file, f"stations.{name}.heading")
 
 
 def widest_zone(site: Site) -> float:

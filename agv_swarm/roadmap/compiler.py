@@ -10,7 +10,7 @@ from agv_core.geometry import Point
 from agv_core.ports import LANE_MARGIN
 from agv_core.site import Site
 from agv_core.vehicle import Vehicle
-from agv_swarm.roadmap.checks import check_fit, check_size, widest_zone
+from agv_swarm.roadmap.checks import check_fit, check_headings, check_size, widest_zone
 from agv_swarm.roadmap.corners import find_roundings
 from agv_swarm.roadmap.footprints import oppositions, overlaps, sharing
 from agv_swarm.roadmap.lanes import bend, follow_chain, lane_graph, needs_along, neighbours, zones_along, zones_at
@@ -28,6 +28,7 @@ def compile_roadmap(site: Site, vehicle: Vehicle) -> Roadmap:
     check_size(graph, site)
     check_fit(graph, site, vehicle.size)
     stops = Stops(graph, site, largest)
+    check_headings(graph, site, stops.no_turning)
     numbers = {point: stop for stop, point in enumerate(stops.points)}
     turns_slowly = math.pi / 2 / vehicle.max_turn_rate >= WORTH_AN_ARC
     roundings = find_roundings(graph, site, largest, stops.areas(stops.paths)) if turns_slowly else {}

@@ -13,6 +13,7 @@ from agv_core.site import Site
 
 ON_LANE = 0.01  # m within which a node lies on a lane
 SLIGHT_BEND = 0.2  # rad that a vehicle takes without turning on the spot
+ASKEW = 0.05  # rad by which a station's heading may miss its lane, and still count as along it
 
 
 def lane_graph(site: Site, turning_radius: float) -> nx.DiGraph:

@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from agv_core.geometry import Floats, Ints, Point, bearing
-from agv_core.site import Site
+from agv_core.site import Site, StationKind
 from agv_core.vehicle import Vehicle
 from agv_swarm.roadmap.access import Access
 from agv_swarm.roadmap.footprints import Piece
@@ -55,6 +55,11 @@ class Roadmap:
         self.largest = site.largest_vehicle or vehicle.size  # which the places are spaced for
         self.stops = stops
         self.stations = {name: numbers[site.nodes[station.node]] for name, station in site.stations.items()}
+        self.bay_headings = {
+            self.stations[name]: station.heading
+            for name, station in site.stations.items()
+            if station.kind is not StationKind.LOAD and station.heading is not None
+        }
         self.moves = dict(enumerate(moves, start=len(stops)))
         self.places = range(len(stops) + len(moves))
         self.visit_time = vehicle.handling_time + turning.halt  # s that calling at a station adds to a trip

@@ -23,6 +23,7 @@ class Answer(NamedTuple):
 
 class Claims:
     def __init__(self, roadmap: Roadmap, others: Others, neighbours: Neighbours, look_ahead: float) -> None:
+        self.stray = 0.0  # m beyond its look-ahead at which the robot may ask for moves, as its beacon has to say
         self._roadmap = roadmap
         self._others = others
         self._neighbours = neighbours
@@ -60,12 +61,13 @@ class Claims:
     def _echoes(self, now: float, frontier: int) -> dict[int, int]:
         """For each robot in earshot and near enough to be a rival, the latest of our beacons that it has taken in."""
         stops, table = self._roadmap.stops, self._neighbours.table
+        reach = self._reach + 2 * self.stray
         return {
             robot: table[robot].echo if robot in table else 0
             for robot, other in self._others.present.items()
             if now - other.beacon_at < SILENT_AFTER
             # Both may be asking towards each other, and what we know of the other may be a few moves old.
-            and math.dist(stops[frontier], stops[other.intent.frontier]) < self._reach + 2 * other.intent.look_ahead
+            and math.dist(stops[frontier], stops[other.intent.frontier]) < reach + 2 * other.intent.look_ahead
         }
 
     def _holders(self, move: int) -> tuple[int, ...]:

@@ -10,8 +10,10 @@ from agv_comms.wire import pack, unpack
 from agv_core.ports import Course, DriveStatus
 from agv_core.vehicle import Vehicle
 from agv_swarm.roadmap import Roadmap
+from agv_swarm.traffic.berth import Berth
 from agv_swarm.traffic.claims import Answer, Claims
 from agv_swarm.traffic.closures import Closures
+from agv_swarm.traffic.detour import Detour
 from agv_swarm.traffic.intent import MAX_AWAITED, MAX_HOLDS, MAX_ROUTE, RESTING, Intent
 from agv_swarm.traffic.others import SILENT_AFTER, Others
 from agv_swarm.traffic.recovery import Recovery
@@ -53,6 +55,8 @@ class Pilot:
         self.router = Router(roadmap, self.others, self.track, self.closures, self.slow_lanes.trails)
         self._trip = Trip(mesh.identity.id, roadmap, self.others, self.track, self.router)
         self._claims = Claims(roadmap, self.others, mesh.neighbours, self._look_ahead)
+        self._detour = Detour(roadmap, self.others, self.track, self._claims)
+        self.berth = Berth(roadmap, self.track)
         self.roll_call = RollCall(mesh, self.others)
         self._short_id = short_id(mesh.identity.id)
         self._callers: set[int] = set()
@@ -74,11 +78,12 @@ class Pilot:
 
         progress = Progress()
         if not is_handling and self._recovery.step(now, drive) and now - self.others.stranger_at > SILENT_AFTER:
-            self._trip.plan(now, goal)
+            self._trip.plan(now, self.berth.step(drive, goal))
             progress = self._claim(now, drive)
         else:
             self._trip.abandon_route()
             self._claims.withdraw()
+            self._detour.give_up()
         self.slow_lanes.step(now, finished, is_under_way=not (self.track.is_standing or self._recovery.is_returning))
         self.trouble = self._find_trouble(now)
         if self.track.holds:
@@ -87,7 +92,9 @@ class Pilot:
 
     def _claim(self, now: float, drive: DriveStatus) -> Progress:
         trip, track = self._trip, self.track
-        wanted = self._moves_within(self._look_ahead - track.distance_left(drive.pose))
+        if (answer := self._detour.step(now, drive, trip.priority)) is not None:
+            return Progress(answer.objectors, answer)
+        wanted = self._moves_within(self._look_ahead + self._detour.further - track.distance_left(drive.pose))
         giving_way = self._find_right_of_way() if wanted else None
         is_held_up = giving_way is not None and giving_way.after < wanted
         trip.note_giving_way(now, is_held_up or self._is_kept_out())
@@ -95,8 +102,9 @@ class Pilot:
         moves = trip.route[: giving_way.after if giving_way and is_held_up else wanted]
 
         answer = self._claims.request(now, moves, trip.priority, track.frontier)
-        for move in trip.take(answer.granted):
-            track.extend(move, CREEP if self.others.is_in_doubt(move) else math.inf)
+        for _ in range(answer.granted):
+            approach, (move,) = self.berth.approach(trip.route), trip.take(1)
+            track.extend(move, CREEP if self.others.is_in_doubt(move) else math.inf, *approach)
         return Progress(tuple(dict.fromkeys((*answer.objectors, *waits_for, *self._resting_ahead()))), answer)
 
     def _moves_within(self, distance: float) -> int:
@@ -129,7 +137,9 @@ class Pilot:
             return "a robot in earshot has another site, or another size that the site's largest_vehicle does not cover"
         if not self._roadmap.open_places[self.track.frontier] and self.track.holds:
             return "it stands on a lane that is not open to its vehicle"
-        return "a silent robot may be in its way" if self._is_kept_out() else self._recovery.trouble
+        if self._is_kept_out():
+            return "a silent robot may be in its way"
+        return self._recovery.trouble or self.berth.trouble
 
     def _is_kept_out(self) -> bool:
         return self.track.is_standing and any(map(self.others.is_forbidden, self._trip.route[:1]))
@@ -141,12 +151,12 @@ class Pilot:
             trip.priority,
             self.track.holds,
             self.track.frontier,
-            trip.route[:MAX_ROUTE],
+            (self._detour.asks + trip.route)[:MAX_ROUTE],
             answer.pending,
             progress.waits_for[:MAX_AWAITED],
             trip.pushers,
             tuple(map(short_id, answer.unanswered[:MAX_ECHOES])),
-            math.ceil(self._look_ahead),
+            math.ceil(self._look_ahead + self._claims.stray),
         )
         if intent != self.intent or intent.unanswered or self._callers:
             self._mesh.set_beacon(pack(intent), urgent=self._callers, at_once=True)

@@ -19,6 +19,7 @@ MOST_SETBACKS = 3  # times that a robot is pushed back by those it cornered, bef
 class Goal(NamedTuple):
     stop: int
     is_work: bool  # a robot stays at such a goal, however it is pushed, until it is given another
+    heading: float | None = None  # to dock at
 
 
 class Trip:

@@ -18,6 +18,7 @@ from bench.random_sites import random_scenario
 
 from support.sites import make_scenario, make_site
 
+TOO_BIG_TO_PASS = 1.2  # m of radius
 SIDING = make_site({"a": (0, 0), "m": (9, 0), "s": (9, 2), "b": (14, 0)}, ["amb", "ms"], loads="ab")
 RING = make_site(
     {"a": (0, 0), "b": (9, 0), "c": (9, 5), "d": (0, 5), "p": (-2, 0), "q": (-2, 5)},
@@ -105,7 +106,7 @@ def test_a_robot_that_restarts_learns_from_the_others_where_a_silent_one_stands(
 
 
 def test_a_robot_that_is_blocked_by_a_box_backs_out_and_goes_round():
-    faults = (Fault(at=0, obstacle=(5.0, 0.0, 0.4)),)
+    faults = (Fault(at=0, obstacle=(5.0, 0.0, TOO_BIG_TO_PASS)),)
     report = Simulation(make_scenario(RING, "p", ["bc"], faults=faults, sensing=Sensing.LIDAR)).run()
     assert report.delivered == 1
 
@@ -113,7 +114,7 @@ def test_a_robot_that_is_blocked_by_a_box_backs_out_and_goes_round():
 def test_a_robot_that_is_trapped_in_a_one_way_aisle_backs_out_and_the_others_are_spared_the_trip():
     nodes = {"a": (0, 0), "b": (8, 0), "c": (8, 4), "d": (0, 4), "p": (-2, 0), "q": (-2, 4), "e": (10, 0)}
     site = make_site(nodes, ["adcbe", "ap", "dq"], one_way=["ab"], loads="ae", parking="pq", walls=[(2, 1.5, 6, 2.5)])
-    faults = (Fault(at=0, obstacle=(6.0, 0.0, 0.4)),)
+    faults = (Fault(at=0, obstacle=(6.0, 0.0, TOO_BIG_TO_PASS)),)
     scenario = make_scenario(site, "pq", ["ae"], faults=faults, sensing=Sensing.LIDAR)
     simulation, visitors = Simulation(scenario), set()
     while len(simulation.scorer.service_times) < 2:
@@ -129,7 +130,7 @@ def test_a_robot_that_is_trapped_in_a_one_way_aisle_backs_out_and_the_others_are
 
 
 def test_a_closed_lane_is_opened_for_everyone_by_the_first_robot_to_get_through():
-    faults = (Fault(at=0, lasts=35, obstacle=(5.0, 0.0, 0.4)),)
+    faults = (Fault(at=0, lasts=35, obstacle=(5.0, 0.0, TOO_BIG_TO_PASS)),)
     scenario = make_scenario(SIDING, "ab", ["ab"], faults=faults, sensing=Sensing.LIDAR, radio=RadioModel())
     simulation, closed_for_b = Simulation(scenario), []
     while not simulation.is_over:
