@@ -95,7 +95,9 @@ def main(worlds: Path, out: TextIO, fuzzy: bool, mirror: bool, every: int, seed:
         poses = [[round(value, 5) for value in (PERIOD * tick, *pose)] for tick, pose in enumerate(trail)]
         print(json.dumps({"world": world["id"], "poses": poses}), file=out)
     click.echo(f"{len(times)} worlds; time: mean {np.mean(times):.2f} s, longest {max(times):.1f} s")
-    click.echo(f"least clearance in a world: mean {np.mean(gaps):.3f} m, smallest {min(gaps):.3f} m")
+    summary = {"mean": np.mean(gaps), "median": np.median(gaps), "5th percentile": np.percentile(gaps, 5)}
+    figures = ", ".join(f"{name} {gap:.3f} m" for name, gap in (summary | {"smallest": min(gaps)}).items())
+    click.echo(f"least clearance in a world: {figures}")
 
 
 if __name__ == "__main__":

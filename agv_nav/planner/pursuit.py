@@ -12,12 +12,12 @@ from agv_nav.motion import BRAKING_SHARE, DRIVE_LAG, STILL, stoppable_speed, tur
 from agv_nav.safety import MARGIN
 
 LOOKAHEAD_TIME = 0.12  # s of travel, on top of the robot's radius, with no fuzzy stage to say more
-EASED_LOOKAHEAD = (0.4, 1.0), (0.04, 0.25)  # two values of `Advice.ease`, and that time at each
+EASED_LOOKAHEAD = (0.4, 1.0), (0.05, 0.3)  # two values of `Advice.ease`, and that time at each
 LOOKAHEADS = (1.0, 0.7, 0.45, 0.25)  # shares of that to try: a nearer target cuts corners less
 ROOMY, TIGHT = 3 * MARGIN, 1.25 * MARGIN  # m round the body
 STRIDE, STRIDES = 0.25, 6  # of the lookahead, and how many, by which the way is rehearsed
-VERGE = 0.7  # m
-SWERVE = 1.0  # of the lookahead: how far aside avoidance can put the target
+VERGE = 0.62  # m
+SWERVE = 0.9  # of the lookahead: how far aside avoidance can put the target
 PIVOT_ABOVE = 1.0  # rad off the target, at which the robot turns on the spot
 PIVOT_UNTIL = 0.35  # rad
 SHUNT_SPEED = 0.2  # m/s
