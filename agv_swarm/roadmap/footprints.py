@@ -8,9 +8,10 @@ import numpy as np
 import shapely
 from scipy import sparse
 
-from agv_core.geometry import Point, bearing
+from agv_core.geometry import Floats, Point, bearing
 from agv_core.ports import LANE_MARGIN
 from agv_core.vehicle import Size, Vehicle
+from agv_swarm.roadmap.gaps import near_pairs
 from agv_swarm.roadmap.lanes import SLIGHT_BEND, bend
 
 Member = TypeVar("Member", bound=Hashable)
@@ -35,22 +36,26 @@ def path_pieces(path: Sequence[Point]) -> list[Piece]:
 
 def outlines(pieces: Sequence[Piece], vehicle: Size | Vehicle) -> np.ndarray:
     """One shapely polygon for each piece."""
-    starts, ends = np.array([piece[:2] for piece in pieces]).transpose(1, 0, 2)
-    turns = np.array([piece.heading is None for piece in pieces])
-    headings = np.array([piece.heading or 0.0 for piece in pieces])
-    along = np.column_stack([np.cos(headings), np.sin(headings)])
+    corners, radii = _shapes(pieces, vehicle)
+    shapes, turns = shapely.polygons(corners), radii > 0
+    shapes[turns] = shapely.buffer(shapely.linestrings(corners[turns, :2]), vehicle.radius)
+    return shapes
+
+
+def _shapes(pieces: Sequence[Piece], vehicle: Size | Vehicle) -> tuple[Floats, Floats]:
+    """Four corners for each piece, and how far it reaches beyond them. Those of a turn lie on its line."""
+    table = np.array([(*start, *end, heading or 0.0, heading is None) for start, end, heading in pieces], float)
+    starts, ends, headings, turns = table[:, :2], table[:, 2:4], table[:, 4], table[:, 5]
+    along = np.column_stack([np.cos(headings), np.sin(headings)]) * (1 - turns[:, None])
     nose, side = along * vehicle.length / 2, along[:, ::-1] * (-1, 1) * vehicle.width / 2
     corners = [starts - nose - side, ends + nose - side, ends + nose + side, starts - nose + side]
-    shapes = shapely.polygons(np.stack(corners, axis=1))
-    shapes[turns] = shapely.buffer(shapely.linestrings(np.stack([starts, ends], axis=1)[turns]), vehicle.radius)
-    return shapes
+    return np.stack(corners, axis=1), turns * vehicle.radius
 
 
 def overlaps(areas: Sequence[Sequence[Piece]], vehicle: Size) -> sparse.csr_array:
     """For each pair of areas, whether robots in them could touch, given that each may be `LANE_MARGIN` astray."""
     covers, pieces = _incidence(areas)
-    shapes = outlines(pieces, vehicle)
-    first, second = shapely.STRtree(shapes).query(shapes, "dwithin", 2 * LANE_MARGIN)
+    first, second = near_pairs(*_shapes(pieces, vehicle), 2 * LANE_MARGIN)
     touches = sparse.csr_array((np.ones(len(first), bool), (first, second)))
     return covers @ touches @ covers.T
 

@@ -32,7 +32,7 @@ def drawn_lanes(site: Site, turning_radius: float) -> nx.DiGraph:
     clearances = site.grid.clearance(shapely.get_coordinates(shapely.points(points)))
     joinable = [point for point, room in zip(points, clearances, strict=True) if room > turning_radius]
     tree = shapely.STRtree([shapely.Point(point) for point in joinable])
-    graph = nx.DiGraph()
+    graph = nx.DiGraph(has_zones=any(lane.zone for lane in site.lanes))
     for lane in site.lanes:
         start, end = site.nodes[lane.start], site.nodes[lane.end]
         found = tree.query(shapely.LineString([start, end]), "dwithin", ON_LANE)
@@ -67,6 +67,8 @@ def neighbours(graph: nx.DiGraph, point: Point) -> list[Point]:
 
 def zones_along(graph: nx.DiGraph, path: Sequence[Point]) -> frozenset[str]:
     """A zone takes in both directions of its lanes."""
+    if not graph.graph["has_zones"]:
+        return frozenset()
     legs = (*pairwise(path), *pairwise(path[::-1]))
     return frozenset().union(*(graph.edges[leg]["zones"] for leg in legs if graph.has_edge(*leg)))
 
@@ -79,6 +81,8 @@ def needs_along(graph: nx.DiGraph, path: Sequence[Point]) -> frozenset[str]:
 
 def zones_at(graph: nx.DiGraph, point: Point) -> frozenset[str]:
     """A point where a zone meets another lane is outside it."""
+    if not graph.graph["has_zones"]:
+        return frozenset()
     return frozenset.intersection(*(zones_along(graph, (point, other)) for other in neighbours(graph, point)))
 
 
