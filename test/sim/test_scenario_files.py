@@ -52,7 +52,7 @@ def test_a_written_scenario_reads_back_the_same(tmp_path):
         ("site.yaml", "kind: parking", "kind: parkng", r"did you mean 'parking'\?"),
         ("site_map.yaml", "resolution: 0.05", "resolution: 0", "resolution: must be from"),
         ("orders.csv", "order_002", "order_001", "line 3: 'order_001' is also the id on line 2"),
-        ("orders.csv", "dock_", "Dock_", r"line 2: unknown station 'Dock_.'; did you mean 'dock_.'\?"),
+        ("orders.csv", "dock_", "dok_", r"line 2: unknown station 'dok_.'; did you mean 'dock_.'\?"),
         ("orders.csv", "dock_", "park_", "line 2: 'park_.' is a parking station"),
         ("orders.csv", "priority", "priorty", r"unknown column 'priorty'; did you mean 'priority'\?"),
         ("orders.csv", ",7,", ",1.5,", "line 4, priority: expected a whole number"),
