@@ -111,6 +111,23 @@ def on_logs(logs: tuple[Path, ...], referee: Path, seeds: int, longer: int | Non
             print(f"{log.name}, {longer} times as long: {growth}, {long.megabytes:.0f} MB", flush=True)
 
 
+@main.command("halves")
+@click.argument("logs", nargs=-1, required=True, type=FILE)
+def on_halves(logs: tuple[Path, ...]) -> None:
+    """`agv localize`, with no start, on each log's odd scans and the map of its even ones."""
+    for log in logs:
+        with tempfile.TemporaryDirectory() as scratch:
+            folder, scans = Path(scratch), [words for words in read_lines(log) if words[0] == "FLASER"]
+            run_map(iter(scans[::2]), folder, 1)
+            (odd := folder / "odd.clf").write_text("".join(" ".join(words) + "\n" for words in scans[1::2]))
+            command = ["localize", odd, "--map", folder / "map.yaml", "--out", folder / "odd"]
+            said = subprocess.check_output([sys.executable, "-m", "agv_fleet", *command], stderr=subprocess.DEVNULL)
+            mapped, found = (np.loadtxt(part / "trajectory.tum") for part in (folder, folder / "odd"))
+        between = [np.interp(found[:, 0], mapped[:, 0], mapped[:, axis]) for axis in (1, 2)]
+        off = np.median(np.hypot(*(found[:, 1:3].T - between)))
+        print(f"{log.name}: {said.decode().partition(':')[0]}; {off:.3f} m from the mapped path at the median")
+
+
 main.add_command(mapping_together)
 main.add_command(moved_racks)
 
