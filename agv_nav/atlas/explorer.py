@@ -98,7 +98,8 @@ class Explorer:
             return self._estimate._replace(lost=True)
         if slam.absorb(scan.scanner, outline, surfels):
             place = place_of(slam.keyframe_pose)
-            if place not in self._atlas.places and place not in self._drafts.places:
+            is_wanted = place not in self._atlas.places or not self._footing  # a first submap ties it to the others
+            if is_wanted and place not in self._drafts.places:
                 self._drafts.add(scan.stamp, View(slam.keyframe_pose, outline))
         return slam.estimate()
 

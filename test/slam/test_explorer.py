@@ -83,6 +83,13 @@ def test_a_place_that_a_peer_has_mapped_is_not_mapped_again(blobs):
     assert sum(len(blob.body) for blob in robot.blobs) < 0.2 * sum(len(blob.body) for blob in blobs)
 
 
+def test_a_newcomer_that_hears_the_whole_map_first_still_aligns_itself_to_it(blobs):
+    robot = Robot(START.compose(Pose(0.3, 0.2, 0.03)), seed=2)
+    for blob in blobs:
+        robot.explorer.hear(blob)
+    assert robot.stand(START, 100, period=0.5)[-1].pose == pytest.approx(START, abs=0.1)
+
+
 @pytest.mark.parametrize("is_heard", [True, False])
 def test_a_robot_parked_close_by_is_left_out_though_heard_of_only_later(is_heard):
     robot, parked = Robot(), {"parked": Pose(4.0, 2.5)}
