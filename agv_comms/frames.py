@@ -13,7 +13,8 @@ PROTOCOL = 2
 HEADER = struct.Struct("!BQQ")  # protocol, sender, serial
 TAG_BYTES = 16  # of HMAC-SHA256; RFC 2104 allows cutting it to half
 MAX_FRAME_BYTES = 1300  # with DDS's, UDP's and IP's headers, one Ethernet packet
-MESSAGE_OVERHEAD = 35
+MAX_HOPS = 64
+MESSAGE_OVERHEAD = 41  # at most, whatever numbers a peer sends
 FRAME_ROOM = MAX_FRAME_BYTES - HEADER.size - TAG_BYTES - 3
 MAX_BODY_BYTES = FRAME_ROOM - MESSAGE_OVERHEAD
 
@@ -67,7 +68,11 @@ def unseal(data: bytes, key: bytes) -> Frame:
     protocol, sender, serial = HEADER.unpack_from(content)
     if protocol != PROTOCOL:
         raise FrameError(Reason.PROTOCOL)
-    return Frame(sender, serial, unpack(Messages, content[HEADER.size :]))
+    messages = unpack(Messages, content[HEADER.size :])
+    for message in messages:
+        if message.origin and not (0 <= message.hops_left <= MAX_HOPS and len(message.body) <= MAX_BODY_BYTES):
+            raise FrameError(Reason.MALFORMED)
+    return Frame(sender, serial, messages)
 
 
 def batches(messages: Iterable[Message]) -> Iterator[Messages]:

@@ -7,9 +7,9 @@ from enum import IntEnum
 from typing import Any, TypeVar
 
 from agv_comms.census import Census
-from agv_comms.frames import Frame, FrameError, Message, Reason, batches, seal, unseal
+from agv_comms.frames import MAX_HOPS, Frame, FrameError, Message, Reason, batches, seal, unseal
 from agv_comms.neighbours import Beacon, Neighbours
-from agv_comms.relay import MAX_HOPS, Relay
+from agv_comms.relay import Relay
 from agv_comms.store import Identity
 from agv_comms.wire import WireError, pack, unpack
 

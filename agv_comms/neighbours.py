@@ -1,7 +1,7 @@
 """Who is in earshot, and which of them hear us in turn."""
 
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from itertools import count
@@ -54,6 +54,7 @@ class Beacon(NamedTuple):
 class Neighbour:
     heard_at: float
     number: int  # of its latest beacon
+    payload: bytes = b""
     name: str = ""
     echo: int = 0  # the latest of our beacons that it is known to have taken in
     echoed_in: int = 0  # the latest of our regular beacons that echoed it
@@ -77,6 +78,7 @@ class Neighbours:
         self.everyone: Peers = 0  # in the table
         self.next_number = identity.first_serial + 1
         self.identity = identity
+        self.on_loss: Callable[[int, Neighbour], None] = lambda peer, last: None
         self._id, self._short_id = identity.id, short_id(identity.id)
         self._sent_at: deque[float] = deque()  # of our beacons that are still fresh
 
@@ -91,13 +93,13 @@ class Neighbours:
         return any(one.rolled_at - LIVE_FOR > since and one.rolls[-1] & bit for one in self.table.values() if one.rolls)
 
     def hear(self, now: float, sender: int, beacon: Beacon) -> None:
-        number, heard, echoes, roll, _ = beacon
+        number, heard, echoes, roll, payload = beacon
         if len(heard) != len(echoes):
             raise WireError("a beacon's echoes do not pair up")
         if (neighbour := self.table.get(sender)) is None:
             neighbour = self.table[sender] = Neighbour(now, number)
             self.everyone |= only(sender)
-        neighbour.heard_at, neighbour.number = now, number
+        neighbour.heard_at, neighbour.number, neighbour.payload = now, number, payload
         if self._id in heard:
             neighbour.echo = echoes[heard.index(self._id)]
         if roll:
@@ -112,7 +114,7 @@ class Neighbours:
         """Peers in `urgent` come first in a crowd."""
         table = self.table
         for peer in [peer for peer, entry in table.items() if now - entry.heard_at >= LIVE_FOR]:
-            del table[peer]
+            self.on_loss(peer, table.pop(peer))
             self.everyone ^= only(peer)
         heard = list(table)
         if len(heard) > MAX_ECHOES:

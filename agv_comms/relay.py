@@ -8,10 +8,9 @@ A message for one peer is repeated only by those who are fewer hops from it, as 
 import math
 from collections.abc import Iterable, Mapping
 
-from agv_comms.frames import Message
+from agv_comms.frames import MAX_HOPS, Message
 from agv_comms.neighbours import Neighbours, Peers, only
 
-MAX_HOPS = 64
 COVERAGE = 3  # relays that reach each peer two hops away, where there are as many, so that loss seldom ends a flood
 CROWD = 16  # neighbours, beyond which copies abound: one relay fewer will do, and only the first copy can call on us
 CHOICE_PERIOD = 0.95  # s, unless a neighbour comes or goes
@@ -89,7 +88,7 @@ class Relay:
         due = []
         for label, (topic, body, origin, number, hops_left, target) in self._duties.items():
             if self._neighbours.everyone & ~self._reached[label]:
-                due.append(Message(topic, body, origin, number, min(hops_left, MAX_HOPS) - 1, target))
+                due.append(Message(topic, body, origin, number, hops_left - 1, target))
             self._reached[label] = EVERYONE
         self._duties = {}
         if now >= self._forget_at:

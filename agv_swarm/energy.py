@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from agv_core.ports import BatteryStatus
+from agv_core.site import StationKind
 from agv_swarm.allocation.travel import travel_on
 from agv_swarm.fleet import Activity, Status
 from agv_swarm.roadmap import Roadmap
@@ -39,7 +40,10 @@ class Energy:
         self.is_low = False
         self._robot = robot
         self._battery = roadmap.vehicle.battery
+        self._roadmap = roadmap
         self._travel = travel_on(roadmap)
+        stations = roadmap.site.stations.items()
+        self._all_chargers = {roadmap.stations[name] for name, one in stations if one.kind is StationKind.CHARGER}
 
     def note(self, status: BatteryStatus | None) -> None:
         if self._battery and status and 0 <= status.charge <= 1:
@@ -48,6 +52,8 @@ class Energy:
 
     @property
     def trouble(self) -> str | None:
+        if self._battery and self._all_chargers and not self._travel.chargers:
+            return "no charger is on lanes that are open to it"
         return "its battery has not reported its charge" if self._battery and self.charge is None else None
 
     @property
@@ -85,5 +91,8 @@ class Energy:
         return rivals
 
     def _is_waiting(self, status: Status) -> bool:
-        is_idle = status.activity is Activity.IDLE and status.availability is not None
-        return is_idle and status.charge is not None and status.parking not in self._travel.chargers
+        """For one of the chargers that are open to us."""
+        if status.activity is not Activity.IDLE or status.charge is None or not (free := status.availability):
+            return False
+        is_open = free.abilities.places(self._roadmap)
+        return status.parking not in self._all_chargers and any(is_open[stop] for stop in self._travel.chargers)

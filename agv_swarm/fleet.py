@@ -9,6 +9,7 @@ from agv_core.order import Order
 from agv_core.ports import Level
 from agv_core.vehicle import Size, Vehicle
 from agv_swarm.roadmap import Roadmap
+from agv_swarm.roadmap.access import Mask
 from agv_swarm.traffic.intent import Intent
 
 
@@ -40,9 +41,13 @@ class Abilities(NamedTuple):
         can_lift = self.payload is None or order.weight <= self.payload
         return can_lift and all(need in self.capabilities for need in order.needs)
 
+    def places(self, roadmap: Roadmap) -> Mask:
+        """Those that are open to the vehicle."""
+        return roadmap.access.open_to(Size(self.length / 1e6, self.width / 1e6), self.capabilities)
+
     def reach(self, order: Order, roadmap: Roadmap) -> bool:
         """Whether lanes that are open to the vehicle lead to both its stations."""
-        is_open = roadmap.access.open_to(Size(self.length / 1e6, self.width / 1e6), self.capabilities)
+        is_open = self.places(roadmap)
         return bool(is_open[roadmap.stations[order.pickup]] and is_open[roadmap.stations[order.dropoff]])
 
 

@@ -12,6 +12,7 @@ from agv_swarm.fleet import Member, Status
 from agv_swarm.orders.book import OrderBook
 from agv_swarm.roadmap import Roadmap
 from agv_swarm.topics import Topic
+from agv_swarm.traffic.lookout import Lookout
 
 
 class Output(NamedTuple):
@@ -28,6 +29,7 @@ class BasePeer:
         self.mesh = Mesh(self.identity, key)
         self.orders = OrderBook(self.mesh, self.store, rng)
         self.fleet: dict[int, Member] = {}
+        self._lookout = Lookout(self.mesh)
         self.mesh.subscribe(Topic.STATUS, Status, self._hear_status)
 
     def receive(self, now: float, frame: bytes) -> None:
@@ -50,6 +52,7 @@ class BasePeer:
 
     def _flush(self, now: float) -> Output:
         self.orders.step(now)
+        self._lookout.step(now)
         return Output(self.mesh.flush(now), self.store.take_writes())
 
     def _hear_status(self, now: float, robot: int, status: Status) -> None:

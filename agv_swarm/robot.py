@@ -44,7 +44,7 @@ class RobotOutput(NamedTuple):
 class RobotPeer(BasePeer):
     def __init__(self, name: str, key: bytes, disk: Mapping[str, bytes], rng: Random, roadmap: Roadmap) -> None:
         super().__init__(name, key, disk, rng)
-        self.pilot = Pilot(roadmap, self.mesh, rng)
+        self.pilot = Pilot(roadmap, self.mesh, self._lookout, rng)
         self.dispatcher = Dispatcher(self.identity.id, roadmap, np.random.default_rng(rng.getrandbits(64)))
         self.parking = Parking(self.identity.id, roadmap, self.pilot.others)
         self._roadmap = roadmap

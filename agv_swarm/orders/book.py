@@ -60,6 +60,7 @@ class OrderBook:
         self._mesh = mesh
         self._witnesses: Counter[int] = Counter()  # of the open orders
         self._started_at = self._review_at = math.inf
+        self._alone_at = -math.inf  # silence counts against nobody while this peer may be the one that is cut off
         self._agreement = Agreement(mesh, store, rng, self._is_closed, self._record_decision)
         self._records = Records(mesh, store, rng, self._adopt)
         self._custody = Custody(mesh, self._records)
@@ -116,6 +117,8 @@ class OrderBook:
             self._started_at, self._review_at = now, now + REVIEW_PERIOD
         if now >= self._review_at:
             self._review_at, self._witnesses = now + REVIEW_PERIOD, +self._witnesses
+            if not self._hears_anyone(now):
+                self._alone_at = now
             gone = self._silent_witnesses(now, REPLACE_WITNESS_AFTER)
             for entry in list(self.unfinished.values()):
                 if entry.robot is not None or len(entry.witnesses) < WITNESSES or not gone.isdisjoint(entry.witnesses):
@@ -127,11 +130,10 @@ class OrderBook:
     def _review(self, now: float, entry: Entry) -> None:
         if entry.robot is None:
             self._make_up_witnesses(now, entry)
-        elif self._silence(now, entry.robot) > ATTENTION_AFTER and self._hears_anyone(now):
+        elif min(self._silence(now, entry.robot), now - self._alone_at - self._mesh.census.slack) > ATTENTION_AFTER:
             self.advance(entry.order.id, Stage.ATTENTION, "its robot has gone silent")
 
     def _hears_anyone(self, now: float) -> bool:
-        """If not, this peer may be the one that is cut off."""
         return any(now - time < PRESENT_FOR for time in self._mesh.heard_at.values())
 
     def _make_up_witnesses(self, now: float, entry: Entry) -> None:

@@ -15,6 +15,7 @@ from agv_swarm.traffic.claims import Answer, Claims
 from agv_swarm.traffic.closures import Closures
 from agv_swarm.traffic.detour import Detour
 from agv_swarm.traffic.intent import MAX_AWAITED, MAX_HOLDS, MAX_ROUTE, RESTING, Intent
+from agv_swarm.traffic.lookout import Lookout
 from agv_swarm.traffic.others import SILENT_AFTER, Others
 from agv_swarm.traffic.recovery import Recovery
 from agv_swarm.traffic.right_of_way import Yield, right_of_way
@@ -41,7 +42,7 @@ def _look_ahead(vehicle: Vehicle) -> float:
 
 
 class Pilot:
-    def __init__(self, roadmap: Roadmap, mesh: Mesh, rng: Random) -> None:
+    def __init__(self, roadmap: Roadmap, mesh: Mesh, lookout: Lookout, rng: Random) -> None:
         self.others = Others(roadmap)
         self.track = Track(roadmap)
         self.intent: Intent | None = None  # none until the robot has found its place on the lanes
@@ -57,7 +58,7 @@ class Pilot:
         self._claims = Claims(roadmap, self.others, mesh.neighbours, self._look_ahead)
         self._detour = Detour(roadmap, self.others, self.track, self._claims)
         self.berth = Berth(roadmap, self.track)
-        self.roll_call = RollCall(mesh, self.others)
+        self.roll_call = RollCall(mesh, self.others, lookout)
         self._short_id = short_id(mesh.identity.id)
         self._callers: set[int] = set()
         mesh.on_beacon = self._hear_beacon

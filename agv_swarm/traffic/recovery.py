@@ -57,7 +57,7 @@ class Recovery:
     def _way_apart(self) -> int | None:
         """A move that only standing robots are against, and that brings it no nearer to any of them."""
         roadmap, here = self._roadmap, self._roadmap.stops[self._track.frontier]
-        enough = 2 * (roadmap.vehicle.radius + LANE_MARGIN)
+        enough = 2 * (roadmap.largest.radius + LANE_MARGIN)
 
         def keeps_clear(move: int, other: Other) -> bool:
             there = roadmap.stops[other.intent.frontier]
@@ -68,7 +68,7 @@ class Recovery:
 
         for move in roadmap.exits(self._track.frontier):
             against = [other for other in self._others.present.values() if move in other.path.blocked]
-            is_allowed = not roadmap.moves[move].wrong_way and not self._others.is_forbidden(move)
+            is_allowed = not roadmap.network.barred[move] and not self._others.is_forbidden(move)
             if is_allowed and all(keeps_clear(move, other) for other in against):
                 return move
         return None

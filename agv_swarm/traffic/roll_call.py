@@ -1,38 +1,30 @@
 """Where the robots that are switched off stand, for those who could not hear them fall silent.
 
-A robot that has just started asks its neighbours. In a large fleet, the last robot to have heard one tells all the
-rest, and one that is in fact running says so at once.
+A robot that has just started asks its neighbours. In a large fleet, robots also take in what lookouts report, and one
+that is reported while it is in fact running says so at once.
 """
 
 import math
-from typing import NamedTuple
 
 from agv_comms.mesh import Mesh
 from agv_swarm.topics import Topic
-from agv_swarm.traffic.intent import Intent
+from agv_swarm.traffic.lookout import LastHeard, Lookout
 from agv_swarm.traffic.others import SILENT_AFTER, Others
 
 LASTS = 1.5  # s, which is also time to hear the robots that are running
 CALL_PERIOD = 0.25  # s
 QUIET_FOR = 1.0  # s after which a robot may have been switched off
-REPORT_PERIOD = 1.0  # s at least, since a split mesh silences many at once
-
-
-class LastHeard(NamedTuple):
-    robot: int
-    intent: Intent
 
 
 class RollCall:
-    def __init__(self, mesh: Mesh, others: Others) -> None:
+    def __init__(self, mesh: Mesh, others: Others, lookout: Lookout) -> None:
         self._mesh = mesh
         self._others = others
         self._ends_at = math.inf
-        self._call_at = self._answered_at = self._report_at = -math.inf
-        self._unreported: dict[int, None] = {}
+        self._call_at = self._answered_at = -math.inf
         self._is_rumoured_silent = False
         mesh.subscribe(Topic.ROLL_CALL, bool, self._hear_call)
-        mesh.subscribe(Topic.LAST_HEARD, LastHeard, self._hear_answer)
+        lookout.on_report = self._hear_answer
 
     def is_over(self, now: float) -> bool:
         self._ends_at = min(self._ends_at, now + LASTS)
@@ -46,13 +38,6 @@ class RollCall:
         for other in others.notice_silence(now):
             if mesh.census.is_large and mesh.neighbours.is_vouched_for(other.id, since=other.heard_at):
                 others.forget(other.id)
-            elif mesh.census.is_large:
-                self._unreported[other.id] = None
-        if self._unreported and now >= self._report_at:
-            robot, _ = self._unreported.popitem()
-            if robot in others.silent:
-                mesh.flood(Topic.LAST_HEARD, LastHeard(robot, others.silent[robot].intent), insist=True)
-                self._report_at = now + REPORT_PERIOD
 
     def take_rumour(self) -> bool:
         """Whether this robot has been reported silent, since the last call."""
@@ -66,9 +51,8 @@ class RollCall:
                 if now - other.heard_at > QUIET_FOR and other.id != caller:
                     self._mesh.send(Topic.LAST_HEARD, LastHeard(other.id, other.intent))
 
-    def _hear_answer(self, now: float, sender: int, answer: LastHeard) -> None:
+    def _hear_answer(self, now: float, answer: LastHeard) -> None:
         mesh, robot = self._mesh, answer.robot
-        self._unreported.pop(robot, None)
         if robot == mesh.identity.id:
             self._is_rumoured_silent = mesh.census.is_large
         elif now < self._ends_at or (

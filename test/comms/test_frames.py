@@ -32,7 +32,7 @@ def test_changing_any_byte_or_the_key_is_noticed():
 
 @given(st.lists(st.integers(0, MAX_BODY_BYTES), max_size=40))
 def test_batches_keep_the_order_and_each_fits_a_frame(sizes):
-    messages = [Message(255, bytes(size), 2**63, 2**63, 64, 2**63) for size in sizes]
+    messages = [Message(2**63, bytes(size), 2**63, 2**63, 64, 2**63) for size in sizes]
     groups = list(batches(messages))
     assert [message for group in groups for message in group] == messages
     assert all(len(seal(Frame(1, 1, group), KEY)) <= MAX_FRAME_BYTES for group in groups)

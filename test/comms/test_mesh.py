@@ -136,3 +136,12 @@ def test_a_large_fleet_shares_one_rate_of_announcements_and_still_knows_everyone
     assert counts["peer_1"] == 12
     assert set(counts) == set(names[1:])
     assert sum(counts[name] for name in names[8:]) <= 12 * ANNOUNCEMENTS_A_SECOND
+
+
+@pytest.mark.parametrize("message", [Message(99, b"", 5, 1, 2**64 - 1), Message(99, bytes(1240), 5, 1, 3)])
+def test_a_flood_that_could_not_be_passed_on_is_dropped(message):
+    network = Network("ab")
+    network.run(2)
+    network["a"].receive(network.now, seal(Frame(5, 1, (message,)), KEY))
+    network.run(1)
+    assert network["a"].mesh.dropped == {Reason.MALFORMED: 1}

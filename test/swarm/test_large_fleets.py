@@ -1,6 +1,7 @@
 """Fleets too large for each robot to follow all the rest. Here the bounds are lowered, so that seven are too many."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 
@@ -11,6 +12,10 @@ from agv_sim.scenario import Fault, RadioModel, Release, Sensing
 from agv_sim.simulation import Simulation
 from agv_sim.warehouse import generate_site, generate_warehouse
 from agv_swarm.allocation import district, travel
+from agv_swarm.orders.entry import Stage
+
+from support.network import Network
+from support.sites import make_scenario, make_site
 
 SITE = generate_site(aisles=12, bays=1)
 STARTS = {f"agv_{number}": f"park_{3 * number}" for number in range(1, 8)}
@@ -65,3 +70,31 @@ def test_a_robot_out_of_earshot_learns_where_one_was_switched_off_and_that_it_is
     assert far.silent[robot].intent.holds == (simulation.roadmap.stations[STARTS["agv_1"]],)
     run_until(simulation, 45)
     assert not far.silent
+
+
+def test_a_robot_that_only_relays_heard_fall_silent_still_shuts_its_zone():
+    nodes = {"p": (-30, 0), "z": (6, 4)} | dict(zip("abcd", [(x, 0) for x in (0, 3, 9, 12)], strict=True))
+    nodes |= dict(zip("efgh", [(x, 4) for x in (12, 9, 3, 0)], strict=True))
+    site = make_site(nodes, ["pa"], ["abcdefzgha"], loads="ad", parking="pz")
+    lanes = tuple(lane._replace(zone="door") if lane.start in "bfz" else lane for lane in site.lanes)
+    relays = {f"relay_{x}": (float(x), 2.0) for x in (-20, -10, 0, 10)}
+    changes = {"radio": RadioModel(range=21.0), "relays": relays, "faults": (Fault(15.0, power_off=("z",)),)}
+    scenario = make_scenario(replace(site, lanes=lanes), "pz", [], duration=80.0, **changes)
+    simulation = Simulation(replace(scenario, orders=(Release(30.0, Order("o", "a", "d")),)), seed=1)
+    assert simulation.run().troubles == {"p": "a silent robot may be in its way"}
+    assert simulation.floor.pose("p").x < 3.1
+
+
+def test_a_peer_back_from_a_long_outage_does_not_take_far_robots_for_silent(monkeypatch):
+    monkeypatch.setattr(census, "ANNOUNCEMENTS_A_SECOND", 0.5)
+    network, order = Network("abcdefgh"), Order("o", "x", "y")
+    network.line_up()
+    network.run(30)
+    network.split(*pairwise("abcdefg"))
+    network.run(300)
+    assert network.accept("a", order)
+    network["a"].orders.bid(network["a"].orders.entries["o"])
+    network.run(3)
+    network.line_up()
+    network.run(25)
+    assert {entry.stage for entry in network.entries(order).values()} == {Stage.AWARDED}

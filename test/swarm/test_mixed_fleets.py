@@ -6,7 +6,8 @@ import pytest
 
 from agv_core.errors import InputError
 from agv_core.ports import Action
-from agv_core.vehicle import Size, Vehicle
+from agv_core.site import Station, StationKind
+from agv_core.vehicle import Battery, Size, Vehicle
 from agv_sim.scenario import Sensing
 from agv_sim.scenario_files import read_scenario, write_scenario
 from agv_sim.simulation import Simulation
@@ -22,8 +23,8 @@ SITE = make_site(NODES, ["panbq", "acdb"], loads="anb", parking="pq", walls=[(3,
 LARGE = Vehicle(length=1.6, width=1.1, handling_time=1.0)
 
 
-def run(scenario):
-    simulation = Simulation(scenario, seed=1)
+def run(scenario, seed=1):
+    simulation = Simulation(scenario, seed)
     poses = []
     while not simulation.is_over:
         simulation.step()
@@ -70,3 +71,27 @@ def test_a_vehicle_that_is_too_large_for_the_site_or_its_start_is_refused():
         compile_roadmap(replace(SITE, largest_vehicle=Size(2.0, 1.0)), LARGE)
     with pytest.raises(InputError, match="'n' starts at 'n', and no lane that is open to it"):
         Simulation(make_scenario(SITE, "nq", [], vehicles={"n": LARGE}))
+
+
+def needing_cold(site, node):
+    return replace(site, lanes=tuple(lane._replace(needs=("cold",) * (node in lane[:2])) for lane in site.lanes))
+
+
+def test_robots_that_start_in_one_zone_part_by_lanes_that_are_open_to_them():
+    nodes = {"m": (-8, 0), "n": (-4, 0), "p": (0, 0), "q": (4, 0), "a": (0, 5), "b": (4, 5)}
+    site = needing_cold(make_site(nodes, ["mnpq", "pabq"], loads="ab", parking="pqm"), "n")
+    lanes = tuple(lane._replace(zone="z" if {"p", "q"} & {*lane[:2]} else None) for lane in site.lanes)
+    _, poses = run(make_scenario(replace(site, lanes=lanes), "pq", ["ab"], duration=40.0), seed=2)
+    assert min(now["p"].x for now in poses) > -0.1
+
+
+def test_a_robot_charges_while_a_needier_one_uses_a_charger_that_only_it_can_reach():
+    nodes = {"a": (0, 0), "b": (6, 0), "c": (12, 0), "u": (0, 4), "v": (12, 4)}
+    site = needing_cold(make_site(nodes, ["uabcv"], loads="b", parking="ac"), "v")
+    site = replace(site, stations=site.stations | {name: Station(name, StationKind.CHARGER) for name in "uv"})
+    usual = Vehicle(battery=Battery(1000, 250, 25, 1500))
+    changes = {"vehicles": {"c": replace(usual, capabilities=("cold",))}, "charges": {"a": 0.2, "c": 0.1}}
+    simulation = Simulation(make_scenario(site, "ac", [], vehicle=usual, **changes))
+    for _ in range(250):
+        simulation.step()
+    assert [simulation.floor.pose(name).y for name in "ac"] == pytest.approx([4, 4], abs=0.1)
