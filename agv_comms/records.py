@@ -12,7 +12,7 @@ from random import Random
 from typing import NamedTuple, TypeVar
 
 from agv_comms.mesh import Mesh, Topic
-from agv_comms.store import Store
+from agv_comms.store import VISITORS, Store
 from agv_comms.trickle import Trickle
 from agv_comms.wire import WireError, pack, unpack
 
@@ -77,7 +77,9 @@ class Records:
 
     def step(self, now: float) -> None:
         self._now = now
-        if self._trickle.should_speak(now) and (neighbours := list(self._mesh.neighbours.table)):
+        if self._trickle.should_speak(now) and (
+            neighbours := [peer for peer in self._mesh.neighbours.table if peer < VISITORS]
+        ):
             partner = self._at_odds if self._at_odds in neighbours else None
             self._owed_summaries["", partner or self._rng.choice(neighbours)], self._at_odds = None, None
         for key in _take(self._owed_records):

@@ -8,6 +8,7 @@ from agv_comms.wire import pack, unpack
 from agv_core.errors import InputError
 
 FORMAT = 1
+VISITORS = 2**63  # and up are the ids of those who keep nothing, and will soon leave
 
 Writes = dict[str, bytes | None]  # None deletes
 
@@ -55,7 +56,12 @@ class Identity(NamedTuple):
 
 def boot(name: str, store: Store, rng: Random) -> Identity:
     stored = store.get("identity")
-    previous = unpack(Identity, stored) if stored else Identity(name, rng.randrange(1, 2**63), 0)
+    previous = unpack(Identity, stored) if stored else Identity(name, rng.randrange(1, VISITORS), 0)
     identity = Identity(name, previous.id, previous.boot + 1)
     store.put("identity", pack(identity))
     return identity
+
+
+def visitor(name: str, rng: Random) -> Identity:
+    """For a command that joins the mesh for a while. No order is left in its care."""
+    return Identity(name, VISITORS + rng.randrange(VISITORS), 1)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from hashlib import blake2b
 
 from agv_comms.mesh import Mesh
+from agv_comms.store import VISITORS
 from agv_comms.wire import pack
 
 WITNESSES = 3
@@ -22,7 +23,7 @@ def choose_witnesses(mesh: Mesh, now: float, key: str) -> tuple[int, ...] | None
     The choice goes by a hash of the key, so that peers who are handed the same record choose the same witnesses.
     """
     now -= mesh.census.slack
-    heard_at = {peer: time for peer, time in mesh.heard_at.items() if now - time < GONE_AFTER}
+    heard_at = {peer: time for peer, time in mesh.heard_at.items() if now - time < GONE_AFTER and peer < VISITORS}
     heard_at[mesh.identity.id] = math.inf
     present = {peer for peer, time in heard_at.items() if now - time < PRESENT_FOR}
 

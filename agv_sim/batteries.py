@@ -1,7 +1,7 @@
 """The robots' batteries, for the vehicles that describe one."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from agv_core.geometry import Point
 from agv_core.ports import BatteryStatus
@@ -11,9 +11,11 @@ from agv_sim.loads import REACH
 
 
 class Batteries:
-    def __init__(self, site: Site, vehicles: Mapping[str, Vehicle], charges: Mapping[str, float]) -> None:
+    def __init__(self, sites: Iterable[Site], vehicles: Mapping[str, Vehicle], charges: Mapping[str, float]) -> None:
         self._models = {name: vehicle.battery for name, vehicle in vehicles.items() if vehicle.battery}
-        self._chargers = [site.nodes[s.node] for s in site.stations.values() if s.kind is StationKind.CHARGER]
+        self._chargers = [
+            site.nodes[s.node] for site in sites for s in site.stations.values() if s.kind is StationKind.CHARGER
+        ]
         self.charges = {name: charges.get(name, 1.0) for name in self._models}
         self.lowest = min(self.charges.values(), default=None)  # so far
 

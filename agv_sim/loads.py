@@ -53,15 +53,20 @@ class Loads:
         handler = self._handler(robot)
         return HandlerStatus(handler.load is not None, handler.finished)
 
-    def work(self, now: float, robot: str, position: Point, transfer: Transfer | None) -> None:
-        """Go on with what the robot asks. A transfer fails if the robot is not at the station, or the load is not."""
+    def work(
+        self, now: float, robot: str, position: Point, transfer: Transfer | None, site: Site | None = None
+    ) -> None:
+        """Go on with what the robot asks. A transfer fails if the robot is not at the station, or the load is not.
+
+        `site` is the version that the robot runs, if that may be a later one.
+        """
         handler = self._handler(robot)
         if transfer is None or transfer == handler.finished:
             handler.working_on = None
             return
         if transfer != handler.working_on:
             handler.working_on, handler.started_at = transfer, now
-        is_in_reach = math.dist(position, self._site.nodes[self._site.stations[transfer.station].node]) <= REACH
+        is_in_reach = math.dist(position, (site or self._site).point_of(transfer.station)) <= REACH
         if not is_in_reach or now - handler.started_at >= self._handling_times[robot] - 1e-9:
             handler.working_on, handler.finished = None, transfer
             if is_in_reach and self._move_load(handler, transfer):

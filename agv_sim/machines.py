@@ -5,7 +5,6 @@ from random import Random
 
 import numpy as np
 
-from agv_comms.blobs import Blobs
 from agv_comms.store import Writes
 from agv_core.geometry import Point, Pose, Twist
 from agv_core.ports import DriveStatus
@@ -30,11 +29,9 @@ class RelayMachine:
     def __init__(self, name: str, key: bytes, disk: Disk, rng: Random, position: Point) -> None:
         self.peer = Peer(name, key, disk, rng)
         self.position = position
-        self._blobs = Blobs(self.peer.mesh, self.peer.store, Random(self.peer.identity.id))
         self._disk = disk
 
     def step(self, now: float) -> list[bytes]:
-        self._blobs.step(now)
         output = self.peer.step(now)
         _commit(self._disk, output.writes)
         return output.frames
@@ -82,13 +79,15 @@ class RobotMachine:
         else:
             navigator.on_odometry(floor.true_odometry(name))
             drive = navigator.status()
+        if job := self.peer.changeover.take_job():
+            self.peer.changeover.finish(job())
         handler = self._loads.status(name)
         output = self.peer.step(now, drive, handler, self._batteries.status(name))
         _commit(self._disk, output.writes)
         navigator.on_load(handler.loaded)
         navigator.follow(output.course)
         floor.command(name, navigator.step(now))
-        self._loads.work(now, name, self.position, output.transfer)
+        self._loads.work(now, name, self.position, output.transfer, self.peer.roadmap.site)
         return output.frames
 
     def switch_off(self) -> None:
@@ -102,7 +101,7 @@ class Maps:
     def __init__(
         self, peer: RobotPeer, sensing: Sensing, roadmap: Roadmap, told: Pose, rng: np.random.Generator
     ) -> None:
-        self._peer, self._blobs = peer, Blobs(peer.mesh, peer.store, Random(peer.identity.id))
+        self._peer, self._blobs = peer, peer.blobs
         self._bookmark = Bookmark(roadmap.vehicle, peer.store.get(bookmark.KEY))
         if is_new := peer.identity.boot == 1:
             self._write(self._bookmark.save(told))
@@ -118,7 +117,6 @@ class Maps:
             self.keeper.company.note(now, whereabouts(self._peer))
         for blob in self.keeper.take_blobs():
             self._blobs.publish(blob)
-        self._blobs.step(now)
         self._write(self._bookmark.note(status))
 
     def _write(self, writes: Writes) -> None:

@@ -25,6 +25,11 @@ class Release(NamedTuple):
     order: Order
 
 
+class Publication(NamedTuple):
+    at: float
+    site: Site
+
+
 class RadioModel(NamedTuple):
     range: float = math.inf  # m
     loss: float = 0.0  # the chance that one receiver misses one frame
@@ -57,12 +62,15 @@ class Scenario:
     faults: tuple[Fault, ...] = ()
     vehicles: dict[str, Vehicle] = field(default_factory=dict)  # of the robots that have another
     charges: dict[str, float] = field(default_factory=dict)  # of the batteries that do not start full
+    publish: tuple[Publication, ...] = ()  # later versions of the site, in order of time
 
     def __post_init__(self) -> None:
         sizes = {vehicle.size for vehicle in (self.vehicle, *self.vehicles.values())}
         if len(sizes) > 1 and not self.site.largest_vehicle:
             largest = Size(max(size.length for size in sizes), max(size.width for size in sizes))
             object.__setattr__(self, "site", replace(self.site, largest_vehicle=largest))
+            later = (Publication(at, replace(site, largest_vehicle=largest)) for at, site in self.publish)
+            object.__setattr__(self, "publish", tuple(later))
 
     @cached_property
     def roadmaps(self) -> dict[Vehicle, Roadmap]:

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import yaml
 from scipy.spatial import cKDTree
@@ -15,12 +17,13 @@ from agv_core.geometry import Point
 from agv_core.site import Site
 from agv_core.vehicle import Vehicle
 from agv_sim.order_lists import MAX_TIME, read_orders, write_orders
-from agv_sim.scenario import Fault, RadioModel, Scenario, Sensing
+from agv_sim.scenario import Fault, Publication, RadioModel, Scenario, Sensing
 
 FORMAT = 1
 MAX_PEERS = 5000
 MAX_PEOPLE = 1000
 MAX_FAULTS = 10_000
+MAX_PUBLICATIONS = 20
 RADIO_LIMITS = {"range": (0.1, math.inf), "loss": (0, 1), "delay": (0, 1)}
 FAULT_KINDS = ("power_off", "partition", "obstacle", "remove")
 
@@ -28,7 +31,7 @@ FAULT_KINDS = ("power_off", "partition", "obstacle", "remove")
 def read_scenario(file: Path) -> Scenario:
     fields = read_document(file).fields(
         ("site", "orders", "duration", "vehicle", "robots"),
-        ("format", "sensing", "radio", "relays", "people", "faults", "vehicles", "charges"),
+        ("format", "sensing", "radio", "relays", "people", "faults", "vehicles", "charges", "publish"),
     )
     if "format" in fields:
         fields["format"].check_format(FORMAT)
@@ -41,12 +44,17 @@ def read_scenario(file: Path) -> Scenario:
     faults = fields["faults"].items(MAX_FAULTS) if "faults" in fields else []
     vehicles = {name: parse_variant(value, vehicle) for name, value in _by_robot(fields, "vehicles", robots).items()}
     fleet = {name: vehicles.get(name, vehicle) for name in robots}
+    later = fields["publish"].items(MAX_PUBLICATIONS) if "publish" in fields else []
+    publish = sorted(map(_publication, later), key=lambda publication: publication.at)
+    stations = {
+        name: one for version in (*(one.site for one in publish), site) for name, one in version.stations.items()
+    }
     _check_apart(fields["robots"], [site.point_of(station) for station in robots.values()], fleet.values())
     scenario = Scenario(
         site=site,
         vehicle=vehicle,
         robots=robots,
-        orders=read_orders(fields["orders"].path(), site, fleet.values()),
+        orders=read_orders(fields["orders"].path(), replace(site, stations=stations), fleet.values()),
         duration=fields["duration"].number(0.1, MAX_TIME),
         sensing=Sensing(fields["sensing"].keyword(list(map(str, Sensing)), "sensing"))
         if "sensing" in fields
@@ -57,6 +65,7 @@ def read_scenario(file: Path) -> Scenario:
         faults=tuple(_fault(value, robots | relays) for value in faults),
         vehicles=vehicles,
         charges={name: _charge(value, fleet[name]) for name, value in _by_robot(fields, "charges", robots).items()},
+        publish=tuple(publish),
     )
     _ = scenario.roadmap  # refuses a vehicle that does not fit the site
     return scenario
@@ -66,7 +75,7 @@ def write_scenario(scenario: Scenario, folder: Path) -> Path:
     """Write the scenario, its site, map and orders into a folder, and return the scenario's file."""
     write_site(scenario.site, folder / "site.yaml")
     write_orders(scenario.orders, folder / "orders.csv")
-    description = {
+    description: dict[str, Any] = {
         "format": FORMAT,
         "site": "site.yaml",
         "orders": "orders.csv",
@@ -83,6 +92,9 @@ def write_scenario(scenario: Scenario, folder: Path) -> Path:
         description["vehicles"] = {name: describe_vehicle(v, scenario.vehicle) for name, v in scenario.vehicles.items()}
     if scenario.charges:
         description["charges"] = scenario.charges
+    for number, (at, site) in enumerate(scenario.publish, start=2):
+        write_site(site, folder / f"site_{number}.yaml")
+        description.setdefault("publish", []).append({"at": at, "site": f"site_{number}.yaml"})
     file = folder / "scenario.yaml"
     file.write_text(yaml.safe_dump(description, sort_keys=False, default_flow_style=None, allow_unicode=True), "utf-8")
     return file
@@ -112,6 +124,11 @@ def _charge(value: Value, vehicle: Vehicle) -> float:
     if not vehicle.battery:
         raise value.error("this robot's vehicle has no battery")
     return value.number(0, 1)
+
+
+def _publication(value: Value) -> Publication:
+    fields = value.fields(("at", "site"))
+    return Publication(fields["at"].number(0, MAX_TIME), read_site(fields["site"].path()))
 
 
 def _fault(value: Value, peers: Collection[str]) -> Fault:

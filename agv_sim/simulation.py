@@ -16,6 +16,7 @@ from agv_sim.radio import Radio
 from agv_sim.report import Report, Scorer
 from agv_sim.scenario import Fault, Release, Scenario
 from agv_sim.trace import Trace
+from agv_swarm.editions.packing import pack_site
 from agv_swarm.orders.entry import Stage
 
 TICK = 0.1  # s
@@ -36,7 +37,9 @@ class Simulation:
         self.floor.add_people(scenario.people, [(site.nodes[lane.start], site.nodes[lane.end]) for lane in site.lanes])
         self.radio = Radio(scenario.radio, Random(self._rng.getrandbits(64)))
         self.loads = Loads(site, {name: vehicle.handling_time for name, vehicle in self._vehicles.items()})
-        self.batteries = Batteries(site, self._vehicles, scenario.charges)
+        self.batteries = Batteries(
+            [site, *(later.site for later in scenario.publish)], self._vehicles, scenario.charges
+        )
         self.scorer = Scorer(self.loads, trace)
         self.machines: dict[str, RobotMachine | RelayMachine] = {}  # those that are switched on
         self.disks: dict[str, Disk] = {name: {} for name in (*scenario.robots, *scenario.relays)}
@@ -44,6 +47,7 @@ class Simulation:
         self._faults = list(scenario.faults)
         self._active_faults: list[Fault] | None = None
         self._coming = deque(scenario.orders)
+        self._unpublished = deque(enumerate(scenario.publish, start=1))
         self._orders = len(scenario.orders)
         self._unaccepted: dict[Order, tuple[str, float]] = {}  # which peer has each, and since when
         self._troubles: dict[str, tuple[float, str]] = {}
@@ -76,6 +80,7 @@ class Simulation:
                 if name in machines:
                     machines[name].peer.receive(now, frame)
         self._hand_out_orders()
+        self._publish_sites()
         frames = {name: sent for name, machine in machines.items() if (sent := machine.step(now))}
         self.radio.broadcast(now, frames, self.positions())
         self.floor.advance(TICK)
@@ -153,6 +158,13 @@ class Simulation:
                 del self._unaccepted[order]
             else:
                 machines[name].peer.submit(now, order)
+
+    def _publish_sites(self) -> None:
+        while self._unpublished and self._unpublished[0][1].at <= self.now and self.machines:
+            version, publication = self._unpublished.popleft()
+            peer = self._rng.choice(list(self.machines.values())).peer
+            for blob in pack_site(publication.site, version):
+                peer.blobs.publish(blob)
 
     def _look_for_trouble(self) -> None:
         for name, machine in self.machines.items():

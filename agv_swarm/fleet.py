@@ -8,6 +8,7 @@ from agv_core.geometry import Pose
 from agv_core.order import Order
 from agv_core.ports import Level
 from agv_core.vehicle import Size, Vehicle
+from agv_swarm.editions.progress import Progress
 from agv_swarm.roadmap import Roadmap
 from agv_swarm.roadmap.access import Mask
 from agv_swarm.traffic.intent import Intent
@@ -88,6 +89,7 @@ class Status(NamedTuple):
     intent: Intent | None
     charge: int | None = None  # % of its battery, if it has one
     level: Level = Level.NORMAL  # of its drive's degradation
+    edition: Progress | None = None  # with the latest published site, if any
 
     @property
     def pose(self) -> Pose:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from random import Random
 from typing import NamedTuple
 
+from agv_comms.blobs import Blobs
 from agv_comms.mesh import Mesh
 from agv_comms.store import Store, Writes, boot
 from agv_comms.witnesses import PRESENT_FOR
@@ -21,13 +22,14 @@ class Output(NamedTuple):
 
 
 class BasePeer:
-    """What every peer does: it relays, stores the orders, and serves as a witness."""
+    """What every peer does: it relays, stores the orders and blobs, and serves as a witness."""
 
     def __init__(self, name: str, key: bytes, disk: Mapping[str, bytes], rng: Random) -> None:
         self.store = Store(disk)
         self.identity = boot(name, self.store, rng)
         self.mesh = Mesh(self.identity, key)
         self.orders = OrderBook(self.mesh, self.store, rng)
+        self.blobs = Blobs(self.mesh, self.store, Random(self.identity.id))
         self.fleet: dict[int, Member] = {}
         self._lookout = Lookout(self.mesh)
         self.mesh.subscribe(Topic.STATUS, Status, self._hear_status)
@@ -53,6 +55,7 @@ class BasePeer:
     def _flush(self, now: float) -> Output:
         self.orders.step(now)
         self._lookout.step(now)
+        self.blobs.step(now)
         return Output(self.mesh.flush(now), self.store.take_writes())
 
     def _hear_status(self, now: float, robot: int, status: Status) -> None:

@@ -19,6 +19,8 @@ from agv_swarm.allocation.hold_ups import HoldUps
 from agv_swarm.allocation.parking import Parking
 from agv_swarm.allocation.travel import LONGEST
 from agv_swarm.coverage import Coverage
+from agv_swarm.editions.changeover import Changeover
+from agv_swarm.editions.settling import carry_over_silent, settling_place
 from agv_swarm.energy import Energy
 from agv_swarm.fleet import Abilities, Activity, Availability, Member, Status
 from agv_swarm.orders.carrier import Carrier, Phase
@@ -26,6 +28,7 @@ from agv_swarm.orders.entry import Entry, tag
 from agv_swarm.peer import BasePeer, Output
 from agv_swarm.roadmap import Roadmap
 from agv_swarm.topics import Topic
+from agv_swarm.traffic.intent import MAX_HOLDS
 from agv_swarm.traffic.pilot import Pilot
 from agv_swarm.traffic.trip import Goal
 
@@ -44,26 +47,32 @@ class RobotOutput(NamedTuple):
 class RobotPeer(BasePeer):
     def __init__(self, name: str, key: bytes, disk: Mapping[str, bytes], rng: Random, roadmap: Roadmap) -> None:
         super().__init__(name, key, disk, rng)
-        self.pilot = Pilot(roadmap, self.mesh, self._lookout, rng)
-        self.dispatcher = Dispatcher(self.identity.id, roadmap, np.random.default_rng(rng.getrandbits(64)))
-        self.parking = Parking(self.identity.id, roadmap, self.pilot.others)
-        self._roadmap = roadmap
+        self.changeover = Changeover(roadmap, self.blobs, self.store)
         self._rng = rng
         self._abilities = Abilities.of(roadmap.vehicle)
-        self._district = District(self.identity.id, roadmap, self.fleet)
         self._carrier = Carrier(self.identity.id, self.orders, self.store)
-        self._coverage = Coverage(self.mesh, self.orders)
-        self._energy = Energy(self.identity.id, roadmap)
         self._hold_ups = HoldUps(roadmap.vehicle)
-        self._target: Entry | None = None  # an open order, which anyone may still take over
-        self._reason: str | None = None  # why it is the one to go there
-        self._bay: int | None = None
-        self._charger: int | None = None
+        self._reason: str | None = None  # why it is the one to go to its target
         self._round_at = -math.inf
         self._tell_all_at = math.inf
         self._has_news = False  # that may change what it should be heading for
+        self._take_up(roadmap)
         self.orders.on_arrival = self._hear_order
         self.mesh.subscribe(Topic.PLAN, Plan, lambda now, origin, plan: self.dispatcher.hear(plan))
+
+    def _take_up(self, roadmap: Roadmap) -> None:
+        """Start all that goes by one roadmap's places."""
+        robot = self.identity.id
+        self.roadmap = roadmap
+        self.pilot = Pilot(roadmap, self.mesh, self._lookout, self._rng)
+        self.dispatcher = Dispatcher(robot, roadmap, np.random.default_rng(self._rng.getrandbits(64)))
+        self.parking = Parking(robot, roadmap, self.pilot.others)
+        self._district = District(robot, roadmap, self.fleet)
+        self._coverage = Coverage(self.mesh, self.orders)
+        self._energy = Energy(robot, roadmap)
+        self._target: Entry | None = None  # an open order, which anyone may still take over
+        self._bay: int | None = None
+        self._charger: int | None = None
 
     @property
     def status(self) -> Status | None:
@@ -75,6 +84,10 @@ class RobotPeer(BasePeer):
         self, now: float, drive: DriveStatus, handler: HandlerStatus, battery: BatteryStatus | None = None
     ) -> RobotOutput:
         """Call ten times a second."""
+        if self.changeover.is_pending:
+            self._change_over(now, drive)
+        if self.changeover.is_restoring:
+            return RobotOutput(*self._flush(now), Course(), None)
         station, goal = self._carrier.station, self._goal()
         self._carrier.step(handler, is_at_station=station is not None and self._stands_at(station, drive))
         self._energy.note(battery)
@@ -91,7 +104,7 @@ class RobotPeer(BasePeer):
         course = self.pilot.step(now, drive, self._goal(), is_handling=self._carrier.transfer is not None)
         if target is not self._target:
             self._tell_all_at = now + SETTLED_AFTER if self._target else math.inf
-        if self.pilot.roll_call.take_rumour():
+        if self.pilot.roll_call.take_rumour() or self.changeover.take_news():
             self._tell_all_at = now
         if is_round or has_moved_on or target is not self._target or goal != self._goal() or self._tell_all_at == now:
             self._publish(now, self._describe(drive))
@@ -106,21 +119,37 @@ class RobotPeer(BasePeer):
             self._publish(now, self.status._replace(activity=Activity.LEFT, availability=None))
         return self._flush(now)
 
+    def _change_over(self, now: float, drive: DriveStatus) -> None:
+        old, pilot, since = self.roadmap, self.pilot, self._present_since(now)
+        present = (status for robot, (status, time) in self.fleet.items() if time > since and robot != self.identity.id)
+        new = self.changeover.step(
+            now,
+            others=(status.edition for status in present if status.activity is not Activity.LEFT),
+            orders=(entry.order for entry in self.orders.unfinished.values()),
+            stop=None if self._carrier.transfer else pilot.standing_at(drive),
+            is_held=pilot.hears_a_stranger(now) or not pilot.track.holds,
+        )
+        if new:
+            self._take_up(new)
+            carry_over_silent(old, pilot.others, new, self.pilot.others)
+
     def _holds(self, station: str) -> bool:
-        return station in self._roadmap.stations and self.pilot.has_claimed(self._roadmap.stations[station])
+        return station in self.roadmap.stations and self.pilot.has_claimed(self.roadmap.stations[station])
 
     def _stands_at(self, station: str, drive: DriveStatus) -> bool:
         is_there = self._holds(station) and self.pilot.track.is_standing and not drive.speed and not drive.lost
-        return is_there and self._roadmap.site.stations[station].heading in (None, self.pilot.berth.docked_at)
+        return is_there and self.roadmap.site.stations[station].heading in (None, self.pilot.berth.docked_at)
 
     def _goal(self) -> Goal | None:
+        if (common := self.changeover.common_stops) is not None:
+            return Goal(settling_place(self.roadmap, self.pilot.track.frontier, common, self.pilot.others), False)
         station = self._carrier.station or (self._target.order.pickup if self._target else None)
-        if station in self._roadmap.stations:
-            return Goal(self._roadmap.stations[station], True, self._roadmap.site.stations[station].heading)
+        if station in self.roadmap.stations:
+            return Goal(self.roadmap.stations[station], True, self.roadmap.site.stations[station].heading)
         if self._charger is not None:  # the way there is as pressing as work, when the battery is low
             is_pressing = self._energy.is_low and self.pilot.track.frontier != self._charger
-            return Goal(self._charger, is_pressing, self._roadmap.bay_headings.get(self._charger))
-        return None if self._bay is None else Goal(self._bay, False, self._roadmap.bay_headings.get(self._bay))
+            return Goal(self._charger, is_pressing, self.roadmap.bay_headings.get(self._charger))
+        return None if self._bay is None else Goal(self._bay, False, self.roadmap.bay_headings.get(self._bay))
 
     def _should_think_again(self) -> bool:
         if self._target and self.orders.open.get(self._target.order.id) is not self._target:
@@ -155,7 +184,7 @@ class RobotPeer(BasePeer):
 
     def _set_target(self, choice: Entry | None, is_free: bool, fleet: Mapping[int, Status]) -> None:
         if choice and is_free and choice is not self._target:
-            self._reason = explain_choice(choice.order, self.identity.id, fleet, self._roadmap)
+            self._reason = explain_choice(choice.order, self.identity.id, fleet, self.roadmap)
         self._target = choice if is_free else None
 
     def _describe(self, drive: DriveStatus) -> Status:
@@ -173,6 +202,11 @@ class RobotPeer(BasePeer):
             activity = Activity.DELIVERING if carrier.job.phase is Phase.CARRYING else Activity.HANDLING
         else:
             activity = Activity.FETCHING if orders else Activity.IDLE
+        intent, edition = self.pilot.intent, self.changeover.progress
+        if intent:  # cut to fit a frame
+            intent = intent._replace(
+                route=intent.route[: MAX_HOLDS if edition and edition.reason else None], unanswered=()
+            )
         return Status(
             self.identity.name,
             self.mesh.neighbours.next_number,
@@ -184,13 +218,14 @@ class RobotPeer(BasePeer):
             trouble,
             self._availability() if self.pilot.intent and not trouble else None,
             self._bay if self._charger is None else self._charger,
-            self.pilot.intent,
+            intent,
             self._energy.charge,
             drive.level,
+            edition,
         )
 
     def _availability(self) -> Availability | None:
-        roadmap, job = self._roadmap, self._carrier.job
+        roadmap, job = self.roadmap, self._carrier.job
         stations = [station for order in self._carrier.awards for station in (order.pickup, order.dropoff)]
         if job:
             stations[:0] = [job.order.pickup] * (job.phase is Phase.LIFTING) + [job.order.dropoff]
@@ -212,8 +247,8 @@ class RobotPeer(BasePeer):
             self._tell_all_at = math.inf
 
     def _hear_order(self, order: Order) -> None:
-        if (pickup := self._roadmap.stations.get(order.pickup)) is not None:
-            self._has_news |= self._district.area.contains(self._roadmap.stops[pickup])
+        if (pickup := self.roadmap.stations.get(order.pickup)) is not None:
+            self._has_news |= self._district.area.contains(self.roadmap.stops[pickup])
             self.parking.demand.note(pickup)
 
     def _hear_status(self, now: float, robot: int, status: Status) -> None:

@@ -23,7 +23,10 @@ FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no":
 
 
 def read_document(file: Path) -> Value:
-    text = read_text(file)
+    return parse_document(read_text(file), file)
+
+
+def parse_document(text: str, file: Path) -> Value:
     try:
         _check_depth(text)
         root = yaml.compose(text, yaml.CSafeLoader)

@@ -1,6 +1,7 @@
 """Site files."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
 
 import yaml
@@ -9,6 +10,7 @@ from agv_core.files.document import Value, read_document
 from agv_core.files.maps import read_map, write_map
 from agv_core.files.vehicles import parse_size
 from agv_core.geometry import Point
+from agv_core.grid import OccupancyGrid
 from agv_core.site import Lane, Site, Station, StationKind
 
 FORMAT = 1
@@ -23,7 +25,11 @@ SPEED_LIMITS = 0.05, 100.0  # m/s
 
 def read_site(file: Path, as_draft: bool = False) -> Site:
     """A draft may lack stations, or ways out of them. It can be checked and exported, but not run."""
-    fields = read_document(file).fields(("map", "nodes", "lanes", "stations"), ("format", "keepout", "largest_vehicle"))
+    return parse_site(read_document(file), lambda value: read_map(value.path()), as_draft)
+
+
+def parse_site(document: Value, find_map: Callable[[Value], OccupancyGrid], as_draft: bool = False) -> Site:
+    fields = document.fields(("map", "nodes", "lanes", "stations"), ("format", "keepout", "largest_vehicle"))
     if "format" in fields:
         fields["format"].check_format(FORMAT)
     nodes = {name: value.point() for name, value in fields["nodes"].entries(MAX_NODES).items()}
@@ -37,18 +43,23 @@ def read_site(file: Path, as_draft: bool = False) -> Site:
         for name, station in stations.items():
             if station.node not in with_a_way_out:
                 raise entries[name].error(f"no lane leaves node {station.node!r}")
-    keepout = read_map(fields["keepout"].path()) if "keepout" in fields else None
+    keepout = find_map(fields["keepout"]) if "keepout" in fields else None
     largest = parse_size(fields["largest_vehicle"]) if "largest_vehicle" in fields else None
-    return Site(read_map(fields["map"].path()), nodes, lanes, stations, file, keepout, largest)
+    return Site(find_map(fields["map"]), nodes, lanes, stations, document.file, keepout, largest)
 
 
 def write_site(site: Site, file: Path) -> None:
     """Write the site, and its maps beside it."""
-    maps = {}
-    for key, grid in (("map", site.grid), ("keepout", site.keepout)):
-        if grid:
-            maps[key] = f"{file.stem}_{key}.yaml"
-            write_map(grid, file.with_name(maps[key]))
+
+    def write_beside(key: str, grid: OccupancyGrid) -> str:
+        write_map(grid, beside := file.with_name(f"{file.stem}_{key}.yaml"))
+        return beside.name
+
+    file.write_text(site_text(site, write_beside), encoding="utf-8")
+
+
+def site_text(site: Site, name_map: Callable[[str, OccupancyGrid], str]) -> str:
+    maps = {key: name_map(key, grid) for key, grid in (("map", site.grid), ("keepout", site.keepout)) if grid}
     description = {
         "format": FORMAT,
         **maps,
@@ -57,8 +68,7 @@ def write_site(site: Site, file: Path) -> None:
         "lanes": [_describe_lane(lane) for lane in site.lanes],
         "stations": {name: _describe_station(station) for name, station in site.stations.items()},
     }
-    text = yaml.dump(description, Dumper=yaml.CSafeDumper, sort_keys=False, default_flow_style=None, allow_unicode=True)
-    file.write_text(text, encoding="utf-8")
+    return yaml.dump(description, Dumper=yaml.CSafeDumper, sort_keys=False, default_flow_style=None, allow_unicode=True)
 
 
 def _lane(value: Value, nodes: dict[str, Point]) -> Lane:

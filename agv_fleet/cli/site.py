@@ -33,7 +33,7 @@ OUT = click.option("--out", required=True, type=OUTPUT, metavar="SITE", help="It
 
 @click.group()
 def site() -> None:
-    """Generate, import, export and check a site's lanes."""
+    """Generate, import, export, check and publish a site's lanes."""
     gc.set_threshold(COLLECT_AFTER)
 
 
@@ -172,6 +172,35 @@ def export(site_file: Path, out: Path, vehicle_file: Path | None) -> None:
     if any(lane.zone or lane.needs for lane in layout.lanes):
         click.echo("The format has no field for a lane's zone or needs. Only `agv site import` reads them back.")
     click.echo(f"Wrote {out}")
+
+
+@site.command()
+@SITE
+@VEHICLE
+@click.option("--key", required=True, type=INPUT, help="The fleet key's file.")
+@click.option("--mesh-domain", default=77, show_default=True, help="The ROS domain of the fleet's mesh.")
+@click.option("--this-host", is_flag=True, help="For a fleet whose mesh is not on the network.")
+@click.option("--wait", default=600.0, show_default=True, type=click.FloatRange(1), help="Seconds, for the fleet.")
+def publish(
+    site_file: Path, vehicle_file: Path | None, key: Path, mesh_domain: int, this_host: bool, wait: float
+) -> None:
+    """Check a site, and hand it to a running fleet, which changes over once every robot has it ready.
+
+    Exits with 1 if the site does not pass, and with 3 if the fleet has not changed over in time.
+    """
+    from agv_core.files.sites import read_site
+    from agv_fleet.processes import runner, vehicle
+    from agv_layout.check import check_site
+    from agv_swarm.editions.packing import check_size
+
+    layout = read_site(site_file)
+    check_size(layout)
+    verdict = check_site(layout, chosen_vehicle(vehicle_file))
+    _report(site_file, verdict)
+    if not verdict.passes:
+        raise SystemExit(1)
+    mesh = {"key": key, "mesh_domain": mesh_domain, "mesh_on_network": not this_host}
+    raise SystemExit(runner.run([vehicle.publisher(site=site_file, wait=wait, **mesh)]))
 
 
 def _check_spares(out: Path, inputs: list[Path | None]) -> None:

@@ -21,6 +21,10 @@ def doctor(namespace: str, params: Path, listen: float) -> Process:
     return node("doctor", namespace, params, listen=listen)
 
 
+def publisher(**parameters: object) -> Process:
+    return node("publisher", "", None, **parameters)
+
+
 def rviz(namespace: str, simulated: bool = False) -> Process:
     time = ["--param", f"use_sim_time:={str(simulated).lower()}"]
     return Process("rviz", ["rviz2", "-d", str(RVIZ_CONFIGURATION), *ros_arguments(namespace), *time])

@@ -1,5 +1,7 @@
 """Orders in and news of them out, for programs on the same host as a peer."""
 
+from collections.abc import Callable
+
 from rclpy.node import Node
 
 from agv_core.errors import InputError
@@ -15,7 +17,7 @@ MOST_WAITING = 1000
 class OrderDesk:
     """Follows each order given here until it ends. Giving one again, after a restart too, only renews the news."""
 
-    def __init__(self, node: Node, site: Site, peer: BasePeer) -> None:
+    def __init__(self, node: Node, site: Callable[[], Site], peer: BasePeer) -> None:
         self._site, self._peer = site, peer
         self._waiting: dict[str, Order] = {}  # to be accepted
         self._followed: dict[str, Stage | None] = {}  # with the stage last announced
@@ -45,7 +47,7 @@ class OrderDesk:
 
     def _take(self, order: Order) -> None:
         try:
-            order.check(self._site)
+            order.check(self._site())
             if len(self._waiting) >= MOST_WAITING:
                 raise InputError(f"{MOST_WAITING} orders are waiting to be accepted already")
             if self._waiting.setdefault(order.id, order) != order:

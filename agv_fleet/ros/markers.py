@@ -14,8 +14,7 @@ from agv_core.site import Site
 from agv_fleet.ros import messages
 from agv_fleet.ros.runtime import LATCHED, STATE, Timebase
 from agv_swarm.fleet import Activity
-from agv_swarm.peer import BasePeer
-from agv_swarm.roadmap import Roadmap
+from agv_swarm.robot import RobotPeer
 
 PERIOD = 0.5  # s
 FORGET_AFTER = 10.0  # s of silence
@@ -23,13 +22,18 @@ GREY, AMBER, BLUE, RED = (0.5, 0.5, 0.5), (0.9, 0.6, 0.1), (0.15, 0.45, 0.85), (
 
 
 class Markers:
-    def __init__(self, node: Node, time: Timebase, peer: BasePeer, roadmap: Roadmap) -> None:
-        self._time, self._peer, self._vehicle = time, peer, roadmap.vehicle
+    def __init__(self, node: Node, time: Timebase, peer: RobotPeer) -> None:
+        self._time, self._peer, self._vehicle = time, peer, peer.roadmap.vehicle
         self._fleet = node.create_publisher(MarkerArray, "markers/fleet", STATE)
-        node.create_publisher(MarkerArray, "markers/site", LATCHED).publish(_numbered(_site_markers(roadmap.site)))
+        self._site = node.create_publisher(MarkerArray, "markers/site", LATCHED)
+        self._shown: Site | None = None
+        self._publish()
         time.every(PERIOD, self._publish)
 
     def _publish(self) -> None:
+        if (site := self._peer.roadmap.site) is not self._shown:
+            self._shown = site
+            self._site.publish(_numbered([Marker(action=Marker.DELETEALL), *_site_markers(site)]))
         if self._fleet.get_subscription_count():
             self._fleet.publish(_numbered(self._fleet_markers()))
 

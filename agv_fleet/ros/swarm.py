@@ -1,12 +1,12 @@
 """The swarm node: a robot's peer, between its radio, its disk and its vehicle."""
 
 import math
+from concurrent.futures import Future, ThreadPoolExecutor
 from random import Random
 
 from rclpy.node import Node
 from sensor_msgs.msg import BatteryState
 
-from agv_comms.blobs import Blobs
 from agv_core.ports import BatteryStatus, Course, DriveStatus, HandlerStatus
 from agv_fleet.database import Database
 from agv_fleet.keys import read_key
@@ -19,6 +19,7 @@ from agv_fleet.ros.parameters import SwarmParameters, declare
 from agv_fleet.ros.ports import COURSE, DRIVE_STATUS, HANDLER_STATUS, OTHER_ROBOTS, TRANSFER, OtherRobot
 from agv_fleet.ros.radio import Radio
 from agv_fleet.ros.runtime import SENSOR, Timebase, run
+from agv_swarm.editions.changeover import Prepared
 from agv_swarm.peer import Output
 from agv_swarm.roadmap import compile_roadmap
 from agv_swarm.robot import RobotOutput, RobotPeer
@@ -34,8 +35,7 @@ class Swarm:
         self._node, self._time = node, Timebase(node)
         parameters = declare(node, SwarmParameters)
         key, domain = read_key(parameters.key_file), parameters.domain_apart_from(node)
-        site = parameters.read_site()
-        roadmap = compile_roadmap(site, parameters.read_vehicle())
+        roadmap = compile_roadmap(parameters.read_site(), parameters.read_vehicle())
         self._database = Database(parameters.store_file)
         self._peer = RobotPeer(parameters.robot_name, key, self._database.read(), Random(parameters.entropy), roadmap)
         compile_kernels(roadmap)
@@ -45,9 +45,11 @@ class Swarm:
         self._drive_at = -math.inf
         self._handler: HandlerStatus | None = None
         self._charge = math.nan
-        self._desk = OrderDesk(node, site, self._peer)
+        self._desk = OrderDesk(node, lambda: self._peer.roadmap.site, self._peer)
+        self._compiler = ThreadPoolExecutor(1)  # a published site takes too long to compile within a step
+        self._compiling: Future[Prepared] | None = None
 
-        self._blobs = Blobs(self._peer.mesh, self._peer.store, Random(self._peer.identity.id))
+        self._blobs = self._peer.blobs
         self._map_link = BlobLink(node, FROM_SWARM, FROM_NAVIGATION, self._blobs.held.values(), self._blobs.publish)
         self._blobs.on_arrival = self._map_link.send
         self._send_other_robots = OTHER_ROBOTS.sender(node)
@@ -58,7 +60,7 @@ class Swarm:
         HANDLER_STATUS.listen(node, self._on_handler)
         node.create_subscription(BatteryState, "battery_state", self._on_battery, SENSOR)
         self._time.every(PERIOD, self._step)
-        Markers(node, self._time, self._peer, roadmap)
+        Markers(node, self._time, self._peer)
         Diagnostics(node, self._time, self._health)
 
     def close(self) -> None:
@@ -76,6 +78,7 @@ class Swarm:
             self._peer.receive(now, frame)
         self._desk.step(now)
         self._share_maps(now)
+        self._prepare_site()
         drive = self._drive._replace(lost=True) if self._drive_is_silent() else self._drive
         output = self._peer.step(now, drive, self._handler, BatteryStatus(self._charge))
         self._carry_out(output)
@@ -85,10 +88,16 @@ class Swarm:
 
     def _share_maps(self, now: float) -> None:
         self._map_link.step()
-        self._blobs.step(now)
         if now - self._other_robots_at >= REPORT_PERIOD:
             self._other_robots_at = now
             self._send_other_robots(tuple(OtherRobot(name, *at) for name, at in whereabouts(self._peer).items()))
+
+    def _prepare_site(self) -> None:
+        if self._compiling and self._compiling.done():
+            self._peer.changeover.finish(self._compiling.result())
+            self._compiling = None
+        if not self._compiling and (job := self._peer.changeover.take_job()):
+            self._compiling = self._compiler.submit(job)
 
     def _carry_out(self, output: Output | RobotOutput) -> None:
         self._database.commit(output.writes)
@@ -118,6 +127,8 @@ class Swarm:
         if status is None:
             return Health(ERROR, f"waiting for {HANDLER_STATUS.topic}", values)
         values |= {"activity": status.activity.name.lower(), "order": status.order or ""}
+        if edition := status.edition:
+            values["published site"] = f"{edition.version}, {edition.reason or edition.step.name.lower()}"
         return Health(WARN if status.trouble else OK, status.trouble or "ready", values)
 
 

@@ -61,6 +61,7 @@ class Pilot:
         self.roll_call = RollCall(mesh, self.others, lookout)
         self._short_id = short_id(mesh.identity.id)
         self._callers: set[int] = set()
+        self._may_set_off = False  # from wherever it was when it started, which no claim covers
         mesh.on_beacon = self._hear_beacon
 
     def has_claimed(self, stop: int) -> bool:
@@ -77,8 +78,8 @@ class Pilot:
             self.others.found_empty(finished)
             self.closures.found_clear(now, finished)
 
-        progress = Progress()
-        if not is_handling and self._recovery.step(now, drive) and now - self.others.stranger_at > SILENT_AFTER:
+        progress, hears_a_stranger = Progress(), self.hears_a_stranger(now)
+        if not is_handling and self._recovery.step(now, drive) and not hears_a_stranger:
             self._trip.plan(now, self.berth.step(drive, goal))
             progress = self._claim(now, drive)
         else:
@@ -89,7 +90,17 @@ class Pilot:
         self.trouble = self._find_trouble(now)
         if self.track.holds:
             self._announce(progress)
-        return self.track.course
+        self._may_set_off |= not hears_a_stranger
+        return self.track.course if self._may_set_off else Course()
+
+    def hears_a_stranger(self, now: float) -> bool:
+        """A robot with another roadmap, with which no space can be negotiated."""
+        return now - self.others.stranger_at <= SILENT_AFTER
+
+    def standing_at(self, drive: DriveStatus) -> int | None:
+        """The stop, or for a robot that never set off, the nearest that it knows of. None while it may yet move."""
+        is_still = self.track.is_standing or not (self._may_set_off and self.track.course.waypoints)
+        return self.track.frontier if is_still and not drive.speed else None
 
     def _claim(self, now: float, drive: DriveStatus) -> Progress:
         trip, track = self._trip, self.track
@@ -134,8 +145,8 @@ class Pilot:
         ]
 
     def _find_trouble(self, now: float) -> str | None:
-        if now - self.others.stranger_at <= SILENT_AFTER:
-            return "a robot in earshot has another site, or another size that the site's largest_vehicle does not cover"
+        if self.hears_a_stranger(now):
+            return "a robot in earshot has another site or vehicle"
         if not self._roadmap.open_places[self.track.frontier] and self.track.holds:
             return "it stands on a lane that is not open to its vehicle"
         if self._is_kept_out():

@@ -13,7 +13,6 @@ pytest.importorskip("rclpy", reason="needs ROS 2: run `make test-ros`")
 
 from std_msgs.msg import String
 
-from agv_comms.blobs import Blobs
 from agv_core.blob import Blob
 from agv_core.ports import DriveStatus, HandlerStatus
 from agv_fleet.keys import read_key
@@ -55,7 +54,7 @@ def test_the_swarm_node_passes_the_maps_blobs_both_ways(graph, scenario, files):
     ours, theirs, heard = Blob("map/ours", 1, bytes(1500)), Blob("map/theirs", 1, bytes(1500)), []
     link = BlobLink(graph.node, FROM_NAVIGATION, FROM_SWARM, [ours], heard.append)
     other = Peer("other", read_key(Path(files["key"])), {}, Random(1))
-    blobs = Blobs(other.mesh, other.store, Random(1))
+    blobs = other.blobs
     blobs.publish(Blob("not of the map", 1, b""))
     blobs.publish(theirs)
     standing = DriveStatus(scenario.site.starting_pose("park_1"), 0.0, -1)
@@ -67,7 +66,6 @@ def test_the_swarm_node_passes_the_maps_blobs_both_ways(graph, scenario, files):
         for frame in mesh.receive():
             other.receive(time.monotonic(), frame)
         link.step()
-        blobs.step(time.monotonic())
         mesh.send(other.step(time.monotonic()).frames)
 
     with closing(MeshTopic(graph.domain + 1)) as mesh:

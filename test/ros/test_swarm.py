@@ -2,8 +2,11 @@
 
 import json
 import signal
+import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -16,8 +19,10 @@ from sensor_msgs.msg import BatteryState
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
+from agv_core.files.sites import read_site, write_site
 from agv_core.order import Order
 from agv_core.ports import DriveStatus, HandlerStatus
+from agv_core.site import Station
 from agv_fleet.keys import read_key
 from agv_fleet.plain import to_json
 from agv_fleet.processes.process import node
@@ -103,3 +108,18 @@ def test_it_shows_itself_and_ctrl_c_informs_the_mesh(graph, swarm, standing, fil
         assert graph.stop(child) == 0
         graph.wait(lambda: activities() == {"007": Activity.LEFT})
     graph.wait(lambda: not json.loads(courses[-1].data)["waypoints"])
+
+
+def test_agv_site_publish_gives_a_running_robot_a_new_station(graph, swarm, standing, files, tmp_path):
+    graph.listen("orders/news", String)
+    graph.start(swarm)
+    assert give(graph, Order("a", "annex", "dock_2"))["state"] == "refused"
+    site, file = read_site(Path(files["site"])), tmp_path / "next.yaml"
+    write_site(replace(site, stations=site.stations | {"annex": Station(site.lanes[0].start)}), file)
+    options = ["--key", str(files["key"]), "--mesh-domain", str(graph.domain + 1), "--this-host", "--wait", "200"]
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(graph.run, [sys.executable, "-m", "agv_fleet", "site", "publish", str(file), *options])
+        graph.wait(running.done)
+    assert running.result().returncode == 0, running.result().stderr
+    assert "007 runs it" in running.result().stdout
+    assert give(graph, Order("a", "annex", "dock_2"))["state"] == "open"
