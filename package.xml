@@ -43,6 +43,7 @@
   <exec_depend>rviz2</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
+  <test_depend>python3-jsonschema</test_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>

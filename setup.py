@@ -37,6 +37,7 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
         (f"share/{NAME}/launch", [str(file) for file in Path("launch").glob("*.launch.py")]),
+        (f"share/{NAME}/schemas", [str(file) for file in Path("schemas").glob("*.json")]),
         (f"lib/{NAME}", ["libexec/navigation", "libexec/swarm"]),  # for `ros2 run`
     ],
     # No floor is above the version that Ubuntu 24.04 ships, so that rosdep can supply them all.
@@ -65,6 +66,7 @@ setup(
         "dev": [
             "hypothesis",
             "import-linter",
+            "jsonschema",
             "mypy",
             "playwright",
             "pytest",

@@ -2,6 +2,7 @@
 
 import csv
 import math
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -16,13 +17,23 @@ from agv_swarm.fleet import Abilities
 MAX_TIME = 1e8  # s
 COLUMNS = ("id", "release", "pickup", "dropoff")
 OPTIONAL = ("priority", "earliest", "due", "weight", "needs")
+NUMBERS = ("release", "earliest", "due", "weight")
 
 
 def read_orders(file: Path, site: Site, vehicles: Collection[Vehicle]) -> tuple[Release, ...]:
+    spellings = defaultdict[str, list[str]](list)
+    for name in site.stations:
+        spellings[name.casefold()].append(name)
+
+    def station(name: str) -> str:
+        """In any letter case, unless that could be either of two."""
+        return matches[0] if len(matches := spellings[name.casefold()]) == 1 else name
+
     releases, lines, fleet = [], dict[str, int](), set(map(Abilities.of, vehicles))
-    for row in read_table(file, COLUMNS, OPTIONAL):
+    for row in read_table(file, COLUMNS, OPTIONAL, NUMBERS):
         release = row.number("release", 0, MAX_TIME)
         order = _order(row, release)
+        order = order._replace(pickup=station(order.pickup), dropoff=station(order.dropoff))
         try:
             order.check(site)
             _check_suits(order, fleet)

@@ -13,7 +13,7 @@ from typing import Any
 import yaml
 
 from agv_core.errors import InputError, unknown
-from agv_core.files.text import parse_number, read_text
+from agv_core.files.text import parse_number, read_text, tidy
 from agv_core.geometry import Point
 from agv_core.order import MAX_NAME_BYTES
 
@@ -32,12 +32,19 @@ def parse_document(text: str, file: Path) -> Value:
         root = yaml.compose(text, yaml.CSafeLoader)
     except yaml.MarkedYAMLError as error:
         place = f"line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"not valid YAML: {error.problem}", file, place) from None
+        at_a_tab = error.problem_mark and text[error.problem_mark.index :].startswith("\t")
+        cause = "indent with spaces, and not with tabs" if at_a_tab else error.problem
+        raise InputError(f"not valid {_language(file)}: {cause}", file, place) from None
     except yaml.reader.ReaderError as error:
-        raise InputError(f"not valid YAML: {error.reason}", file, f"byte {error.position}") from None
+        raise InputError(f"not valid {_language(file)}: {error.reason}", file, f"byte {error.position}") from None
     if root is None:
         raise InputError("the file is empty", file)
     return Value(root, file)
+
+
+def _language(file: Path) -> str:
+    """JSON is read as the YAML that it also is."""
+    return "JSON" if file.suffix.lower().endswith(("json", "lif")) else "YAML"
 
 
 def _check_depth(text: str) -> None:
@@ -77,7 +84,7 @@ class Value:
     def text(self) -> str:
         if not self.is_single or not self.node.value.strip():
             raise self.error("expected a single value")
-        return self.node.value.strip()
+        return tidy(self.node.value)
 
     def name(self) -> str:
         if len(self.text().encode()) > MAX_NAME_BYTES:
@@ -126,7 +133,7 @@ class Value:
 
     def path(self) -> Path:
         """An existing file, named relative to this one."""
-        path = self.file.parent / self.text()
+        path = self.file.parent / (self.text() and self.node.value.strip())  # as it is spelled, and not tidied
         if not path.is_file():
             raise self.error(f"there is no file {path}")
         return path

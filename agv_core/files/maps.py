@@ -16,7 +16,8 @@ MAX_CELLS = 80_000_000
 UNKNOWN_GREY = 205  # what map savers paint unseen cells. Common values of `free_thresh` would read it as free.
 
 
-def read_map(file: Path) -> OccupancyGrid:
+def read_map(file: Path, is_mask: bool = False) -> OccupancyGrid:
+    """In one of Nav2's filter masks, the unknown grey is a grey like any other."""
     fields = read_document(file).fields(
         ("image", "resolution", "origin", "occupied_thresh", "free_thresh"), ("negate", "mode")
     )
@@ -28,7 +29,10 @@ def read_map(file: Path) -> OccupancyGrid:
     negate = "negate" in fields and fields["negate"].flag()
 
     grey, alpha = _read_image(fields["image"].path())
-    cells = _cell_by_grey(mode, negate, free, occupied)[grey]
+    by_grey, unseen = _cell_by_grey(mode, negate, free, occupied), 255 - UNKNOWN_GREY if negate else UNKNOWN_GREY
+    if mode != "raw" and not is_mask and by_grey[unseen] != OCCUPIED:
+        by_grey[unseen] = UNKNOWN
+    cells = by_grey[grey]
     cells[alpha < 255] = UNKNOWN
     return OccupancyGrid(np.ascontiguousarray(cells[::-1]), resolution, origin)
 
@@ -76,7 +80,4 @@ def _cell_by_grey(mode: str, negate: bool, free: float, occupied: float) -> NDAr
         return np.where(grey <= OCCUPIED, grey, UNKNOWN).astype(np.int8)
     occupancy = grey / 255 if negate else 1 - grey / 255
     between = np.rint(np.interp(occupancy, (free, occupied), (FREE, OCCUPIED))) if mode == "scale" else UNKNOWN
-    cells = np.select([occupancy > occupied, occupancy < free], [OCCUPIED, FREE], between).astype(np.int8)
-    if mode == "trinary" and cells[UNKNOWN_GREY] == FREE:
-        cells[UNKNOWN_GREY] = UNKNOWN
-    return cells
+    return np.select([occupancy > occupied, occupancy < free], [OCCUPIED, FREE], between).astype(np.int8)

@@ -2,19 +2,23 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
 
 from agv_core.errors import InputError, unknown
-from agv_core.files.text import parse_number, read_text
+from agv_core.files.text import parse_number, read_text, tidy
 
 DELIMITERS = ",;\t"
 HEADER_WITHIN = 20  # rows, which leaves room for a title
 SLIP = 0.85  # how like an optional column a name must be, to count as a slip and not as one of the user's own
 MAX_ROWS = 500_000
+AMBIGUOUS = re.compile(r"([-+\u2212]?[1-9]\d{0,2})[.,](\d{3})")
+GROUPED = re.compile(r"[-+\u2212]?[1-9]\d{0,2}([., '\u202f])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")  # in thousands
+DECIMAL = re.compile(r"[^.,]*\d(?:([.,])|(?:,\d{3})+(\.)|(?:\.\d{3})+(,))\d+")
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,7 @@ class Row:
     cells: dict[str, str]
     file: Path
     line: int
+    decimal_mark: str | None = None  # of the whole table, if that shows which it is
 
     def error(self, cause: str, column: str = "") -> InputError:
         return InputError(cause, self.file, f"line {self.line}, {column}" if column else f"line {self.line}")
@@ -33,19 +38,29 @@ class Row:
 
     def number(self, column: str, least: float, most: float) -> float:
         text = self.text(column)
-        whole, comma, fraction = text.partition(",")
-        if comma and len(fraction) == 3 and 0 < len(whole.lstrip("0")) <= 3 and (whole + fraction).isdecimal():
-            raise self.error(f"{text} could mean {whole}{fraction} or {whole}.{fraction}; write one of those", column)
+        if (mark := _decimal_mark(text)) is None and (found := AMBIGUOUS.fullmatch(text)):
+            whole, fraction = found.groups()
+            if not self.decimal_mark:
+                raise self.error(
+                    f"{text} could mean {whole}{fraction} or {whole}.{fraction}; write {whole}{fraction} or {text}0",
+                    column,
+                )
+            mark = self.decimal_mark
+        if GROUPED.fullmatch(text):
+            text = "".join(character for character in text if character == mark or character not in "., '\u202f")
         try:
             return parse_number(text.replace(",", "."), least, most)
         except InputError as error:
             raise self.error(str(error), column) from None
 
 
-def read_table(file: Path, columns: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
+def read_table(
+    file: Path, columns: Sequence[str], optional: Sequence[str] = (), numbers: Sequence[str] = ()
+) -> list[Row]:
     """The rows under a header that names these columns, in any order and letter case, among any of the user's own.
 
-    The cells of an optional column that is absent are empty.
+    The cells of an optional column that is absent are empty. The columns of `numbers` together show whether 1.500 is
+    one and a half.
     """
     text = read_text(file)
 
@@ -68,14 +83,23 @@ def read_table(file: Path, columns: Sequence[str], optional: Sequence[str] = ())
             if len(rows) == MAX_ROWS:
                 raise row.error(f"more than the limit of {MAX_ROWS} rows")
             rows.append(row)
-    return rows
+    marks = {_decimal_mark(row.cells[column]) for row in rows for column in numbers} - {None}
+    if not marks and delimiter != ";" and not any("," in row.cells[column] for row in rows for column in numbers):
+        marks = {"."}  # semicolons come from the countries that write a decimal comma
+    return [replace(row, decimal_mark=next(iter(marks))) for row in rows] if len(marks) == 1 else rows
+
+
+def _decimal_mark(text: str) -> str | None:
+    """The one that a number has beyond doubt."""
+    found = None if AMBIGUOUS.fullmatch(text) else DECIMAL.fullmatch(text)
+    return found[found.lastindex or 0] if found else None
 
 
 def _rows(text: str, delimiter: str, file: Path, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
     try:
         for cells in reader:
-            if any(cells := [cell.strip() for cell in cells]):
+            if any(cells := list(map(tidy, cells))):
                 yield reader.line_num, cells
     except csv.Error as error:
         raise InputError(f"not a valid table: {error}", file, f"line {reader.line_num}") from None

@@ -60,7 +60,7 @@ def check(
     from agv_layout.check import check_site
 
     layout = read_site(site_file, as_draft=True)
-    layout = replace(layout, keepout=_map(keepout) or layout.keepout)
+    layout = replace(layout, keepout=_mask(keepout) or layout.keepout)
     verdict = check_site(layout, chosen_vehicle(vehicle_file), robots)
     _report(site_file, verdict, lists_all)
     if picture:
@@ -102,7 +102,7 @@ def generate(
 
     _check_spares(out, [map_file, stations, vehicle_file, keepout, speed])
     grid, spots, vehicle = read_map(map_file), read_stations(stations) if stations else {}, chosen_vehicle(vehicle_file)
-    keepout_mask, speed_mask = _map(keepout), _map(speed)
+    keepout_mask, speed_mask = _mask(keepout), _mask(speed)
     try:
         layout = generate_site(grid, vehicle, spots, robots, keepout_mask, keep_one_way)
     except InputError as error:
@@ -133,6 +133,7 @@ def import_command(
     fleet: str | None,
 ) -> None:
     """Make a site of a Nav2 route graph, an Open-RMF nav graph or building, a LIF file or an openTCS model."""
+    from agv_core.files.maps import read_map
     from agv_core.files.station_lists import read_stations
     from agv_layout.formats import Choices, read_layout
 
@@ -140,14 +141,14 @@ def import_command(
     vehicle = chosen_vehicle(vehicle_file)
     draft = read_layout(file, Choices(level, fleet, vehicle.max_speed))
     draft.add_spots(read_stations(stations) if stations else {})
-    layout = replace(draft.site(_map(map_file)), keepout=_map(keepout))
+    layout = replace(draft.site(read_map(map_file) if map_file else None), keepout=_mask(keepout))
     if losses := draft.losses():
         click.echo("\n  ".join(["Not carried over:", *losses]))
     if not map_file and not draft.plan.walls:
         click.echo("The map is an empty floor, which suits only `sensing: ideal`. Give the real one with --map.")
     if not layout.stations:
         click.echo("The file names no stations. Give a list with --stations, or add them to the site.")
-    _write(layout, vehicle, _map(speed), out)
+    _write(layout, vehicle, _mask(speed), out)
 
 
 @site.command()
@@ -230,10 +231,10 @@ def _write(
     return verdict.passes
 
 
-def _map(file: Path | None) -> OccupancyGrid | None:
+def _mask(file: Path | None) -> OccupancyGrid | None:
     from agv_core.files.maps import read_map
 
-    return read_map(file) if file else None
+    return read_map(file, is_mask=True) if file else None
 
 
 def _report(file: Path, verdict: Verdict, lists_all: bool = False) -> None:

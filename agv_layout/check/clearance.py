@@ -1,5 +1,6 @@
 """The vehicle has to fit: along every lane, and all round wherever it turns."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -15,7 +16,9 @@ from agv_core.site import Site
 from agv_core.vehicle import Vehicle
 from agv_layout.check.findings import Finding, Severity, node_names
 from agv_swarm.roadmap.footprints import Piece, outlines
-from agv_swarm.roadmap.lanes import is_straight
+from agv_swarm.roadmap.lanes import is_straight, neighbours
+
+IN_LINE = 0.05  # rad
 
 
 class Obstacle(NamedTuple):
@@ -32,7 +35,8 @@ def clearance_findings(graph: nx.DiGraph, site: Site, vehicle: Vehicle) -> Itera
     graph = graph.subgraph(set(graph).difference(point for point, _ in misplaced)).copy() if misplaced else graph
     if not graph.edges:
         return
-    pieces = [Piece(point, point) for point in graph if graph.degree(point) and not is_straight(graph, point)]
+    turns = [point for point in graph if graph.degree(point) and not is_straight(graph, point)]
+    pieces = [Piece(point, point) for point in dict.fromkeys([*turns, *_facing_across(graph, site)])]
     pieces += [Piece(start, end, bearing(start, end)) for start, end in nx.Graph(graph.edges).edges]
     bodies, reported = outlines(pieces, vehicle), set[int]()
     found = [(obstacle, _nearest(bodies, obstacle)) for obstacle in _obstacles(site)]
@@ -47,6 +51,15 @@ def clearance_findings(graph: nx.DiGraph, site: Site, vehicle: Vehicle) -> Itera
                 if (gap == 0) == (severity is Severity.ERROR) and number not in reported:
                     reported.add(number)
                     yield _finding(severity, pieces[number], names, obstacle, gap, point)
+
+
+def _facing_across(graph: nx.DiGraph, site: Site) -> Iterator[Point]:
+    """The stations at which a robot has to turn off the line of its lane."""
+    for name, station in site.stations.items():
+        if station.heading is not None and (point := site.point_of(name)) in graph:
+            errors = (math.sin(station.heading - bearing(point, other)) for other in neighbours(graph, point))
+            if any(abs(error) > IN_LINE for error in errors):
+                yield point
 
 
 def _misplaced_nodes(points: list[Point], site: Site) -> Iterator[tuple[Point, tuple[str, str]]]:

@@ -51,5 +51,5 @@ def describe_station(station: Station) -> dict[str, object]:
 
 
 def parse_station(extras: Members, node: str) -> Station:
-    kind = StationKind(extras["kind"].keyword(list(StationKind), "kind"))
+    kind = StationKind(extras["kind"].keyword(list(map(str, StationKind)), "kind"))
     return Station(node, kind, extras["heading"].number(-math.tau, math.tau) if "heading" in extras else None)

@@ -16,9 +16,8 @@ LANES_PAST = 2  # for which there should be room in front of a bay
 
 def choose_bays(floor: Floor, count: int, stations: Sequence[Point], racks: Mask) -> list[Point]:
     """In rows along straight walls, near the middle of the work. There may be room for fewer than `count`."""
-    if count <= 0:
+    if count <= 0 or not len(candidates := np.concatenate([_along_walls(floor, axis, racks) for axis in (0, 1)])):
         return []
-    candidates = np.concatenate([_along_walls(floor, axis, racks) for axis in (0, 1)])
     points, drawbacks = candidates[:, :2], candidates[:, 2]
     work = racks if racks.any() else floor.room >= floor.reach
     middle = np.mean(stations, axis=0) if stations else np.array(ndimage.center_of_mass(work)[::-1]) * floor.cell

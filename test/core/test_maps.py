@@ -26,6 +26,18 @@ def test_unknown_grey_stays_unknown_under_a_generous_threshold(tmp_path):
     assert read_map(map_file(tmp_path, [[205, 254, 0]], free=0.25)).cells.tolist() == [[UNKNOWN, FREE, OCCUPIED]]
 
 
+@pytest.mark.parametrize(("grey", "extra"), [(205, "mode: scale"), (50, "negate: 1")])
+def test_unknown_grey_stays_unknown_in_any_mode_but_not_in_a_mask(tmp_path, grey, extra):
+    file = map_file(tmp_path, [[grey]], free=0.25, extra=extra)
+    assert (read_map(file).cells.item(), read_map(file, is_mask=True).cells.item()) == (UNKNOWN, FREE)
+
+
+def test_a_transparent_cell_is_unknown(tmp_path):
+    assert read_map(map_file(tmp_path, [[(254, 254, 254, 255), (254, 254, 254, 0)]])).cells.tolist() == [
+        [FREE, UNKNOWN]
+    ]
+
+
 def test_negate_swaps_black_and_white(tmp_path):
     assert read_map(map_file(tmp_path, [[255, 0]], extra="negate: 1")).cells.tolist() == [[OCCUPIED, FREE]]
 

@@ -103,6 +103,13 @@ def test_a_corner_needs_room_to_turn():
     assert places(check_site(comb(walls=[(3, -1, 5, -0.45)]), AGV)) == ["node b"]
 
 
+@pytest.mark.parametrize(("heading", "errors"), [(math.pi, []), (math.pi / 2, ["node d"])])
+def test_a_heading_across_the_lane_needs_room_to_turn(heading, errors):
+    site = comb(walls=[(11, 0.4, 13, 1)])
+    site.stations["d"] = Station("d", heading=heading)
+    assert places(check_site(site, AGV)) == errors
+
+
 def test_unknown_cells_and_the_keepout_bar_a_lane():
     site = comb()
     mask = np.full_like(site.grid.cells, FREE)
