@@ -11,13 +11,14 @@ import networkx as nx
 from agv_core.geometry import Point
 from agv_layout.generate.lines import Line
 from agv_layout.generate.network import length
-from agv_layout.generate.trips import LEAST_GAIN, Trips
+from agv_layout.generate.trips import cost_of_trips
 
 SHORTEST_STREET = 3  # pitches; a shorter line only links others, and stays two-way
 # What a one-way stretch may add to a trip against it: so many pitches, which is enough for a pair of lanes, or this
 # share of its length, since two-way traffic would wait as long for a single lane to clear.
 DETOUR = 3
 LONG_DETOUR = 0.75
+LEAST_GAIN = 0.0015  # of the cost of all trips, for which a line is reopened
 
 
 def direct(lanes: nx.Graph, pitch: float) -> nx.DiGraph:
@@ -40,10 +41,10 @@ def reopen(graph: nx.DiGraph, lanes: nx.Graph, stations: Sequence[Point]) -> Non
     closed = defaultdict[Line, list[tuple[Point, Point]]](list)
     for start, end, line in lanes.edges(data="line"):
         closed[line] += [way for way in ((start, end), (end, start)) if not graph.has_edge(*way)]
-    total = Trips(graph, stations).between.sum()
+    total = cost_of_trips(graph, stations)
     for ways in sorted(filter(None, closed.values()), key=len, reverse=True):
         graph.add_edges_from(ways)
-        if (shorter := Trips(graph, stations).between.sum()) < (1 - LEAST_GAIN) * total:
+        if (shorter := cost_of_trips(graph, stations)) < (1 - LEAST_GAIN) * total:
             total = shorter
         else:
             graph.remove_edges_from(ways)

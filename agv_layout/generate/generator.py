@@ -14,7 +14,6 @@ from agv_core.grid import FREE, OccupancyGrid
 from agv_core.site import Lane, Site, Station, StationKind
 from agv_core.vehicle import Vehicle
 from agv_layout.generate.bays import choose_bays, reserve
-from agv_layout.generate.diagonals import add_diagonals
 from agv_layout.generate.directions import direct, reopen
 from agv_layout.generate.floor import Floor
 from agv_layout.generate.lines import lay_lines
@@ -24,7 +23,7 @@ from agv_layout.generate.racks import find_racks, propose_stations
 USUAL_FLEET = 8, 100  # robots, at the least and the most
 FLOOR_A_ROBOT = 1000.0  # m2
 ROBOTS_A_CHARGER = 4
-LANES_ACROSS = 30  # a large open floor
+LANES_ACROSS = 30  # an open floor that is too large to fill with them
 
 
 def generate_site(
@@ -53,7 +52,7 @@ def generate_site(
     robots = robots or int(np.clip(area / FLOOR_A_ROBOT, *USUAL_FLEET))
     racks = find_racks(floor)
     new_bays = choose_bays(floor, robots - len(bays), loads + bays, racks)
-    reserved, mesh = reserve(floor, bays + new_bays), max(2 * floor.pitch, math.sqrt(area) / LANES_ACROSS)
+    reserved, mesh = reserve(floor, bays + new_bays), max(floor.pitch, math.sqrt(area) / LANES_ACROSS)
     lines = [line for axis in (0, 1) for line in lay_lines(floor, axis, reserved, loads, mesh)]
     if not lines:
         raise InputError(f"the map has no room for a lane for a {vehicle.length:g} x {vehicle.width:g} m vehicle")
@@ -65,16 +64,14 @@ def generate_site(
     network.add_shortcuts(bays + new_bays)
     network.join_parts()
     network.prune()
-    if len(trip_ends := [point for point in dict.fromkeys(loads) if point in network.graph]) > 1:
-        add_diagonals(floor, network.graph, trip_ends, bays + new_bays)
     network.add_bays(bays + new_bays)
     for name, spot in spots.items():
         if spot.point not in network.graph:
             raise _out_of_reach(name, stations[name].point)
     _add_names(spots, *([point for point in points if point in network.graph] for points in (new_loads, new_bays)))
     graph = direct(network.graph, floor.pitch)
-    if len(trip_ends) > 1 and not keep_one_way:
-        reopen(graph, network.graph, trip_ends)
+    if len(set(loads)) > 1 and not keep_one_way:
+        reopen(graph, network.graph, sorted(set(loads)))
     return _site(graph, floor.frame, spots, grid, keepout)
 
 

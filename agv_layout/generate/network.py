@@ -37,10 +37,10 @@ class Network:
                 self.graph.remove_nodes_from(part)
 
     def standing_places(self) -> Iterator[tuple[Point, Point]]:
-        """Points on the lines at which a robot blocks no junction, each with the direction across its lane."""
+        """Junctions, and points of the lines that are clear of them, each with the direction across its lane."""
         for start, end, line in self.graph.edges(data="line"):
-            parts = int(math.dist(start, end) / self._floor.least_pitch) if line else 0
-            for x, y in np.linspace(start, end, parts + 1)[1:-1].tolist():
+            parts = int(math.dist(start, end) / self._floor.least_pitch)
+            for x, y in np.linspace(start, end, parts + 1).tolist() if parts else ():
                 yield (x, y), (line.axis, 1 - line.axis)
 
     def add_station(self, station: Point) -> None:
