@@ -44,9 +44,7 @@ def check_site(site: Site, vehicle: Vehicle, robots: int | None = None) -> Verdi
         # Arcs take long to find, and add no conflict. A vehicle that turns at once gets none.
         roadmap = compile_roadmap(site, replace(vehicle, max_turn_rate=math.inf))
     except InputError as error:
-        point = site.nodes.get(error.place.removeprefix("node "))
-        fix = "Enter this vehicle's size there" if error.place == "largest_vehicle" else "Redraw the lanes"
-        return Verdict([Finding(Severity.ERROR, error.place or "site", error.cause, fix, point)])
+        return Verdict(_errors_first([_refusal(site, error), *findings]))
 
     bays, traps = find_bays(roadmap), list(trap_findings(roadmap))
     most_robots = 1 if traps else max(len(bays) - _needs_a_spare(roadmap, bays), 1)
@@ -57,6 +55,15 @@ def check_site(site: Site, vehicle: Vehicle, robots: int | None = None) -> Verdi
         fix = f"Add {robots - most_robots + (not bays)} parking stations, each on a spur of its own"
         findings.append(Finding(Severity.ERROR, "site", cause, fix))
     return Verdict(_errors_first(findings), most_robots, bays, find_cuts(graph.subgraph(served), site))
+
+
+def _refusal(site: Site, error: InputError) -> Finding:
+    """Why the site did not compile into a roadmap."""
+    if (station := error.place.removeprefix("stations.").removesuffix(".heading")) in site.stations:
+        return at_station(Severity.ERROR, site, station, error.cause, "Change its heading, or give it more room")
+    fix = "Enter this vehicle's size there" if error.place == "largest_vehicle" else "Redraw the lanes"
+    point = site.nodes.get(error.place.removeprefix("node "))
+    return Finding(Severity.ERROR, error.place or "site", error.cause, fix, point)
 
 
 def _needs_a_spare(roadmap: Roadmap, bays: Sequence[str]) -> bool:

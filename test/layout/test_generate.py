@@ -55,8 +55,8 @@ def test_stations_are_proposed_along_the_racks_and_bays_for_the_fleet():
 
 
 def test_given_stations_are_kept_exactly():
-    spots = {"a": Spot((14.03, 3.07)), "b": Spot((14.5, 3.4), heading=1.0), "c": Spot((1, 12))}
-    spots["home"] = Spot((24.5, 1.5), StationKind.CHARGER)
+    spots = {"a": Spot((14.03, 3.07)), "b": Spot((14.5, 3.4)), "c": Spot((1, 12))}
+    spots["home"] = Spot((24.5, 1.5), StationKind.CHARGER, heading=1.0)
     site = generate(HALL, spots)
     for name, spot in spots.items():
         assert (site.point_of(name), *site.stations[name][1:]) == (pytest.approx(spot.point), *spot[1:])
