@@ -11,6 +11,7 @@ from agv_core.geometry import Floats, Point
 from agv_layout.generate.floor import Floor, Mask, spans
 
 OFF_THE_WALL = 0.15  # m beyond what turning takes
+FURTHEST = 2  # pitches from the lanes to a spare place
 LANES_PAST = 2  # for which there should be room in front of a bay
 
 
@@ -33,6 +34,15 @@ def choose_bays(floor: Floor, count: int, stations: Sequence[Point], racks: Mask
     return bays
 
 
+def spare_place(floor: Floor, lanes: Floats) -> Point | None:
+    """Of the places that are out of the way of these points along the lanes, the one nearest to them."""
+    step = math.ceil(OFF_THE_WALL / floor.cell)
+    points = (step * np.argwhere(floor.room[::step, ::step] >= floor.reach)[:, ::-1] + 0.5) * floor.cell
+    gaps = cKDTree(lanes).query(points, distance_upper_bound=FURTHEST * floor.pitch)[0]
+    gaps[gaps < floor.least_pitch + floor.cell] = math.inf
+    return (float(points[gaps.argmin(), 0]), float(points[gaps.argmin(), 1])) if np.isfinite(gaps).any() else None
+
+
 def reserve(floor: Floor, bays: Sequence[Point]) -> Mask:
     """The cells from which a lane would be too near a bay."""
     reserved, reach = np.zeros_like(floor.blocked), math.ceil(floor.least_pitch / floor.cell)
@@ -43,12 +53,13 @@ def reserve(floor: Floor, bays: Sequence[Point]) -> Mask:
 
 def _along_walls(floor: Floor, axis: int, racks: Mask) -> Floats:
     """Rows of x, y and a rank, which is higher in front of a rack, and higher still where only one lane gets past."""
-    is_turnable, racks = (cells.T if axis else cells for cells in (floor.room >= floor.reach, racks))
+    turned = (cells.T if axis else cells for cells in (floor.room >= floor.reach, floor.blocked, racks))
+    is_turnable, blocked, racks = turned
     below, above = spans(is_turnable)
     off, flat, ahead = (round(length / floor.cell) for length in (OFF_THE_WALL, floor.least_pitch, 1.5 * floor.reach))
     lanes_past = np.where(is_turnable, (below + above - off) * floor.cell / floor.pitch, 0).astype(np.int16)
-    # The wall has to go on to either side, or the bay would stand in the mouth of an aisle.
-    is_near_wall = is_turnable & (np.minimum(below, above) <= 2 * off + 1)
+    # The wall has to go on to either side, or the bay would stand in a door or the mouth of an aisle.
+    is_near_wall = ndimage.maximum_filter1d(blocked, 2 * (ahead + off) + 1, axis=0)
     lanes_past = ndimage.minimum_filter1d(np.where(is_near_wall, lanes_past, 0), 2 * flat + 1, axis=1)
     rows, columns = np.nonzero((lanes_past > 0) & (np.minimum(below, above) == off))
     at_a_rack = ndimage.maximum_filter1d(racks, 2 * (ahead + off) + 1, axis=0)[rows, columns]

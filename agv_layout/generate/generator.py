@@ -13,7 +13,7 @@ from agv_core.geometry import Point, Pose
 from agv_core.grid import FREE, OccupancyGrid
 from agv_core.site import Lane, Site, Station, StationKind
 from agv_core.vehicle import Vehicle
-from agv_layout.generate.bays import choose_bays, reserve
+from agv_layout.generate.bays import choose_bays, reserve, spare_place
 from agv_layout.generate.directions import direct, reopen
 from agv_layout.generate.floor import Floor
 from agv_layout.generate.lines import lay_lines
@@ -65,6 +65,10 @@ def generate_site(
     network.join_parts()
     network.prune()
     network.add_bays(bays + new_bays)
+    for _ in range(robots - sum(bay in network.graph for bay in bays + new_bays)):
+        if spare := spare_place(floor, network.points_along(network.graph.edges)):
+            new_bays.append(spare)
+            network.add_bays(bays + new_bays)
     for name, spot in spots.items():
         if spot.point not in network.graph:
             raise _out_of_reach(name, stations[name].point)

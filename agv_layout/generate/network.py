@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 
@@ -17,9 +17,11 @@ from agv_layout.generate.lines import Line
 from agv_layout.generate.paths import find_path
 
 ON_LANE = 0.12  # m within which a lane bends to pass through a station
-SHORTCUT_WITHIN = 4  # pitches
-LONG_WAY_ROUND = 12  # pitches
+SHORTCUT_WITHIN = 3  # pitches
+LONG_WAY_ROUND = 8  # pitches
 EDGES_TRIED = 6  # for a straight spur
+
+Edge = tuple[Point, Point]
 
 
 class Network:
@@ -45,7 +47,7 @@ class Network:
 
     def add_station(self, station: Point) -> None:
         """On the lanes, or at the end of a spur from them. It is left out if the vehicle cannot get there."""
-        edge, foot = next(self._nearest(station))
+        edge, foot = next(_nearest(station, list(self.graph.edges)))
         self._stations.add(station)
         if math.dist(foot, station) > ON_LANE:
             self._add_spur(station, ())
@@ -66,31 +68,30 @@ class Network:
     def join_parts(self) -> None:
         """Parts that no path reaches are dropped."""
         while len(parts := self._parts()) > 1:
-            part, rest = self.graph.subgraph(parts[-1]), nx.restricted_view(self.graph, parts[-1], ())
-            ends = self._turning_points(part), self._turning_points(rest)
-            if all(map(len, ends)) and (path := find_path(self._floor, *ends)):
-                bends = [self._junction_near(path[0], path[min(1, len(path) - 1)], part), *path[1:-1]]
-                rest = nx.restricted_view(self.graph, nx.node_connected_component(self.graph, bends[0]), ())
-                nx.add_path(self.graph, [*bends, self._junction_near(path[-1], bends[-1], rest)])
+            ours, theirs = (list(self.graph.edges(part)) for part in (parts[-1], set().union(*parts[:-1])))
+            if path := self._path_between(ours, theirs):
+                self._link(path, ours, theirs)
             else:
                 self.graph.remove_nodes_from(parts[-1])
 
     def add_shortcuts(self, bays: Sequence[Point]) -> None:
-        """Join ends and corners to nodes that are close by, yet a long way off by the lanes."""
-        floor, graph = self._floor, self.graph
-        points = [point for point in graph if floor.room_at(point) >= floor.reach]
-        tree, lanes = cKDTree(np.reshape(points, (-1, 2))), shapely.STRtree(shapely.linestrings(list(graph.edges)))
-        for start in [point for point in points if graph.degree(point) < 3]:
-            ways = nx.single_source_dijkstra_path_length(graph, start, LONG_WAY_ROUND * floor.pitch, length)
-            near = (points[i] for i in tree.query_ball_point(start, SHORTCUT_WITHIN * floor.pitch))
-            for end in sorted((end for end in near if end not in ways), key=partial(math.dist, start)):
-                if (
-                    floor.room_along(start, end) >= floor.half_width + floor.cell
-                    and not len(lanes.query(shapely.LineString([start, end]), "crosses"))
-                    and self._is_clear_of(bays, start, end)
-                ):
-                    graph.add_edge(start, end)
-                    break
+        """Join lanes that are close together, yet a long way round from each other: as a rule, through a door."""
+        pitch, points = self._floor.pitch, list(self.graph)
+        tree = cKDTree(points)
+        for start in [point for point in points if self.graph.degree(point) < 4]:
+            ways = nx.single_source_dijkstra_path_length(self.graph, start, LONG_WAY_ROUND * pitch, length)
+            around = [points[i] for i in tree.query_ball_point(start, SHORTCUT_WITHIN * pitch)]
+            edges, ours = list(self.graph.edges(around)), list(self.graph.edges(start))
+            far = [edge for edge in edges if ways.keys().isdisjoint(edge)]
+            if far and (path := self._path_between(ours, far, is_local=True)) and self._is_clear_of(bays, *path):
+                # Away from its ends, it has to break new ground, and not run beside a lane that is there already.
+                middle = shapely.LineString(path) - shapely.MultiPoint([path[0], path[-1]]).buffer(pitch / 2)
+                if not shapely.dwithin(middle, shapely.MultiLineString(edges), self._floor.half_width):
+                    self._link(path, ours, far)
+
+    def points_along(self, edges: Iterable[Edge]) -> Floats:
+        steps = (np.linspace(a, b, int(math.dist(a, b) / (2 * self._floor.cell)) + 2) for a, b in edges)
+        return np.concatenate([np.empty((0, 2)), *steps])
 
     def prune(self) -> None:
         """Remove the dead ends that lead to no station."""
@@ -100,10 +101,18 @@ class Network:
                 tips += self.graph[tip]
                 self.graph.remove_node(tip)
 
+    def _path_between(self, ours: list[Edge], theirs: list[Edge], is_local: bool = False) -> list[Point] | None:
+        path = find_path(self._floor, self._turning_points(ours), self._turning_points(theirs), is_local)
+        return path if path and len(path) > 1 else None
+
+    def _link(self, path: list[Point], ours: list[Edge], theirs: list[Edge]) -> None:
+        bends = [self._junction_near(path[0], path[1], ours), *path[1:-1]]
+        nx.add_path(self.graph, [*bends, self._junction_near(path[-1], bends[-1], theirs)])
+
     def _add_spur(self, tip: Point, bays: Sequence[Point]) -> None:
-        floor, lanes = self._floor, nx.subgraph_view(self.graph, filter_edge=self._is_thoroughfare)
+        floor, lanes = self._floor, [(start, end) for start, end, spur in self.graph.edges(data="is_spur") if not spur]
         room = np.clip(floor.room_at(tip) - 2 * floor.cell, floor.half_width, floor.reach)
-        for _, foot in islice(self._nearest(tip, lanes), EDGES_TRIED):
+        for _, foot in islice(_nearest(tip, lanes), EDGES_TRIED):
             if (
                 floor.room_at(foot) >= floor.reach
                 and floor.room_along(tip, foot) >= room
@@ -118,33 +127,21 @@ class Network:
         if (mouth := self._junction_near(foot, bends[-1], lanes)) != tip:
             nx.add_path(self.graph, [*bends, mouth], is_spur=True)
 
-    def _is_thoroughfare(self, start: Point, end: Point) -> bool:
-        return "is_spur" not in self.graph[start][end]
-
-    def _is_clear_of(self, bays: Sequence[Point], start: Point, end: Point) -> bool:
-        return not shapely.dwithin(shapely.LineString([start, end]), shapely.MultiPoint(bays), 2 * self._floor.reach)
+    def _is_clear_of(self, bays: Sequence[Point], *path: Point) -> bool:
+        return not shapely.dwithin(shapely.LineString(path), shapely.MultiPoint(bays), 2 * self._floor.reach)
 
     def _parts(self) -> list[set[Point]]:
         """The one with the most stations first."""
         parts = nx.connected_components(self.graph)
         return sorted(parts, key=lambda part: (len(part & self._stations), len(part)), reverse=True)
 
-    def _turning_points(self, graph: nx.Graph) -> Floats:
-        steps = (np.linspace(a, b, int(math.dist(a, b) / (4 * self._floor.cell)) + 2) for a, b in graph.edges)
-        points = np.concatenate([np.empty((0, 2)), *steps])
+    def _turning_points(self, edges: list[Edge]) -> Floats:
+        points = self.points_along(edges)
         return points[self._floor.room[self._floor.cells_at(points)] >= self._floor.reach]
 
-    def _nearest(self, point: Point, lanes: nx.Graph | None = None) -> Iterator[tuple[tuple[Point, Point], Point]]:
-        """The edges from the nearest on, each with its nearest point."""
-        edges = list((lanes or self.graph).edges)
-        starts, ends = np.reshape(edges, (-1, 2, 2)).transpose(1, 0, 2)
-        shares = ((point - starts) * (ends - starts)).sum(axis=1) / np.square(ends - starts).sum(axis=1)
-        feet = starts + shares.clip(0, 1)[:, None] * (ends - starts)
-        return ((edges[i], (float(feet[i, 0]), float(feet[i, 1]))) for i in np.hypot(*(feet - point).T).argsort())
-
-    def _junction_near(self, point: Point, coming_from: Point, lanes: nx.Graph) -> Point:
+    def _junction_near(self, point: Point, coming_from: Point, lanes: list[Edge]) -> Point:
         """A node on the lanes. One that is there already will do, since robots cannot wait between close junctions."""
-        floor, (edge, foot) = self._floor, next(self._nearest(point, lanes))
+        floor, (edge, foot) = self._floor, next(_nearest(point, lanes))
         node = min(edge, key=partial(math.dist, foot))
         is_in_sight = floor.room_along(coming_from, node) >= floor.room_along(coming_from, foot) - floor.cell
         is_near = math.dist(node, foot) < min(floor.least_pitch, math.dist(coming_from, foot)) / 4
@@ -153,7 +150,7 @@ class Network:
         self._divide(edge, foot)
         return foot
 
-    def _divide(self, edge: tuple[Point, Point], point: Point) -> None:
+    def _divide(self, edge: Edge, point: Point) -> None:
         nx.add_path(self.graph, [edge[0], point, edge[1]], **self.graph.edges[edge])
         self.graph.remove_edge(*edge)
 
@@ -161,6 +158,14 @@ class Network:
 def length(start: Point, end: Point, _: object = None) -> float:
     """An edge's weight, as networkx asks for it."""
     return math.dist(start, end)
+
+
+def _nearest(point: Point, edges: list[Edge]) -> Iterator[tuple[Edge, Point]]:
+    """The edges from the nearest on, each with its nearest point."""
+    starts, ends = np.reshape(edges, (-1, 2, 2)).transpose(1, 0, 2)
+    shares = ((point - starts) * (ends - starts)).sum(axis=1) / np.square(ends - starts).sum(axis=1)
+    feet = starts + shares.clip(0, 1)[:, None] * (ends - starts)
+    return ((edges[i], (float(feet[i, 0]), float(feet[i, 1]))) for i in np.hypot(*(feet - point).T).argsort())
 
 
 def _junctions(floor: Floor, lines: Sequence[Line]) -> dict[Line, list[float]]:

@@ -15,8 +15,10 @@ FIRST_SEARCH = 3.0  # m round the start; it doubles until there is a way
 CRAMPED = 10.0  # what a metre costs on top, for each metre of room that it lacks
 
 
-def find_path(floor: Floor, sources: Floats, targets: Floats) -> list[Point] | None:
+def find_path(floor: Floor, sources: Floats, targets: Floats, is_local: bool = False) -> list[Point] | None:
     """The corners of a short way from one of the sources to one of the targets, with room to turn at each."""
+    if not (len(sources) and len(targets)):
+        return None
     starts, goals = (np.column_stack(floor.cells_at(points)) for points in (sources, targets))
     margin = round(FIRST_SEARCH / floor.cell)
     nearest = starts[cKDTree(goals).query(starts)[0].argmin()]
@@ -28,7 +30,7 @@ def find_path(floor: Floor, sources: Floats, targets: Floats) -> list[Point] | N
             return _straighten(
                 floor, [(floor.centre(column), floor.centre(row)) for row, column in (cells + low).tolist()]
             )
-        if margin > max(floor.room.shape):
+        if is_local or margin > max(floor.room.shape):
             return None
         margin *= 2
 

@@ -78,6 +78,13 @@ def test_a_door_too_narrow_to_turn_in_joins_two_rooms():
     assert len(crossing(site, 9.15, 0, 10)) == 1
 
 
+def test_every_door_gets_a_lane_and_none_a_bay():
+    wall = (7, 0, 7.2, 2), (7, 3.3, 7.2, 10.7), (7, 12, 7.2, 14)
+    site = generate(room(*wall, size=(14, 14)), robots=8)
+    assert len(crossing(site, 7.1, 0, 14)) == 2
+    assert all(len(cut.stations) == 1 for cut in check_site(site, AGV).cuts)
+
+
 def test_a_slanting_corridor_joins_two_rooms():
     grid = room((7, 0, 15, 12), size=(22, 12))
     y, x = (np.indices(grid.cells.shape) + 0.5) * grid.resolution
