@@ -20,18 +20,19 @@ from bench.grid_fleet import AGENT, Task, read_grid, read_tasks
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 COLUMNS = [f"{agents}/{rate}" for agents in (20, 50) for rate in (0.5, 1, 2, 10)]
-VARIANTS = ("greedy", "no-pheromone", "no-gossip", "full")
+VARIANTS = ("greedy", "no-pheromone", "no-sequences", "no-gossip", "full")
 
 
 def serve(roadmap: Roadmap, tasks: list[Task], variant: str, seed: int) -> float:
-    has_pheromone = variant in ("no-gossip", "full")
-    settings = ColonySettings() if has_pheromone else ColonySettings(faintest_trail=1.0)
+    """With "no-sequences", there is pheromone on the stations, but none on runs of orders."""
+    settings = ColonySettings() if variant in ("no-gossip", "full") else ColonySettings(faintest_trail=1.0)
+    learning = variant not in ("greedy", "no-pheromone")
 
     def dispatcher(robot: int) -> Dispatcher | Greedy:
         rng = np.random.default_rng([seed, robot])
         return Greedy(robot, roadmap) if variant == "greedy" else Dispatcher(robot, roadmap, rng, settings)
 
-    return Ghosts(roadmap, dispatcher, seed, gossip=variant != "no-gossip", learning=has_pheromone).serve(tasks)
+    return Ghosts(roadmap, dispatcher, seed, gossip=variant != "no-gossip", learning=learning).serve(tasks)
 
 
 @click.group(help=__doc__)
@@ -43,8 +44,8 @@ def main() -> None:
 @click.argument("folder", type=FOLDER)
 @click.option("--variant", "variants", multiple=True, default=VARIANTS, type=click.Choice(VARIANTS))
 @click.option("--column", "columns", multiple=True, default=COLUMNS, type=click.Choice(COLUMNS))
-@click.option("--seed", default=1)
-def ablation(folder: Path, variants: tuple[str, ...], columns: tuple[str, ...], seed: int) -> None:
+@click.option("--seeds", default=2)
+def ablation(folder: Path, variants: tuple[str, ...], columns: tuple[str, ...], seeds: int) -> None:
     """Mean service times, by agents and tasks a step. FOLDER holds the kiva maps and tasks."""
     click.echo(f"{'':14}" + "".join(f"{column:>8}" for column in columns) + "  geometric mean")
     for variant in variants:
@@ -52,7 +53,8 @@ def ablation(folder: Path, variants: tuple[str, ...], columns: tuple[str, ...], 
         means, started = [], time.process_time()
         for agents, rate in (column.split("/") for column in columns):
             roadmap = compile_roadmap(read_grid(folder / f"kiva-{agents}-500-5.map"), AGENT)
-            means.append(serve(roadmap, read_tasks(folder / f"kiva-{rate}.task"), variant, seed))
+            tasks = read_tasks(folder / f"kiva-{rate}.task")
+            means.append(fmean(serve(roadmap, tasks, variant, seed) for seed in range(1, seeds + 1)))
             click.echo(f"{means[-1]:8.1f}", nl=False)
         click.echo(f"  {geometric_mean(means):.2f}, in {time.process_time() - started:.0f} s of CPU")
 

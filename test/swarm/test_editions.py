@@ -1,6 +1,8 @@
 """A working fleet is handed a new version of its site."""
 
+import json
 from dataclasses import replace
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -126,3 +128,12 @@ def test_a_scenario_may_order_from_a_station_that_comes_later(tmp_path):
         20,
         fingerprint(NEW),
     )
+
+
+def test_a_published_site_that_an_earlier_release_stored_is_run_again():
+    stored = json.loads((Path(__file__).with_name("stores") / "format_1_site.json").read_text())
+    simulation = Simulation(make_scenario(OLD, "p", []))
+    simulation.disks["p"] = {key: bytes.fromhex(value) for key, value in stored.items()}
+    run_until(simulation, 3)
+    assert versions(simulation) == ["new"]
+    assert simulation.machines["p"].peer.status.edition[::2] == (3, Step.RUNNING)
