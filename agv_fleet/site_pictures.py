@@ -22,7 +22,7 @@ from agv_layout.check import Finding, Severity, Verdict
 LONGER_SIDE = 12.0  # inches
 DOTS_AN_INCH = 130
 MOST_LABELS = 120  # beyond which they would hide the site
-TWO_WAY, ONE_WAY, SLOW, ZONE, KEEPOUT, CUT = "#52606d", "#2680c2", "#9446ed", "#f7d070", "#f29b9b", "#f0883e"
+TWO_WAY, ONE_WAY, SLOW, ZONE, KEEPOUT, CUT = "#52606d", "#2680c2", "#9446ed", "#f7d070", "#c1e5be", "#f0883e"
 SEVERITY_COLOURS = {Severity.ERROR: "#d61f1f", Severity.WARNING: "#d9a400"}
 MARKERS = {StationKind.LOAD: "s", StationKind.PARKING: "o", StationKind.CHARGER: "D"}
 
