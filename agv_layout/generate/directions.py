@@ -76,18 +76,19 @@ def _leads(graph: nx.DiGraph, start: Point, end: Point, within: float) -> bool:
 
 def _alternate(lanes: nx.Graph, pitch: float) -> Iterator[tuple[Line, bool]]:
     """For each street, whether it runs up its axis. Each opposes its closest neighbour, and robots keep right."""
-    lengths, closeness = defaultdict[Line, float](float), nx.Graph()
+    lengths, points = defaultdict[Line, float](float), defaultdict[Line, set[Point]](set)
     for start, end, line in lanes.edges(data="line"):
-        lengths[line] += math.dist(start, end)
-    streets = {line for line, metres in lengths.items() if line and metres >= SHORTEST_STREET * pitch}
-    for start, end, link in lanes.edges(data="line"):
-        crossed = [
-            [line for *_, line in lanes.edges(point, data="line") if line in streets and line != link]
-            for point in (start, end)
-        ]
-        if link and all(crossed) and (pair := (crossed[0][0], crossed[1][0]))[0].axis == pair[1].axis:
-            before = closeness.get_edge_data(*pair, {"weight": 0.0})["weight"]
-            closeness.add_edge(*pair, weight=before + math.dist(start, end) ** -2)
+        if line:
+            lengths[line] += math.dist(start, end)
+            points[line] |= {start, end}
+    streets, closeness = {line for line in lengths if lengths[line] >= SHORTEST_STREET * pitch}, nx.Graph()
+    for link, along in points.items():
+        met = {line for *_, line in lanes.edges(along, data="line") if line in streets and line.axis != link.axis}
+        row = sorted(met)
+        # Two long aisles are neighbours, even with a short street between them.
+        for pair in (*pairwise(row), *zip(row, row[2:], strict=False)):
+            weight = min(map(lengths.__getitem__, pair)) / max(pair[1].across - pair[0].across, pitch / 2) ** 2
+            closeness.add_edge(*pair, weight=weight + closeness.get_edge_data(*pair, {"weight": 0.0})["weight"])
     forest = nx.maximum_spanning_tree(closeness)
     for tree in map(forest.subgraph, nx.connected_components(forest)):
         first, second, _ = max(tree.edges(data="weight"), key=lambda edge: edge[2])

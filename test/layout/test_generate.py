@@ -45,6 +45,13 @@ def test_an_aisle_with_room_gets_a_pair_of_lanes_in_opposite_directions():
     assert (a[0] < b[0]) != (c[0] < d[0])
 
 
+def test_aisles_one_lane_wide_make_one_way_loops():
+    site = generate(room(*((7, y, 22, y + 1.2) for y in (1.9, 5.1, 8.3)), size=(29, 11.4)))
+    aisles = crossing(site, 14.01, 2, 9)
+    assert [lane.one_way for lane, _, _ in aisles] == [True, True]
+    assert [a[0] < b[0] for _, a, b in aisles] in ([True, False], [False, True])
+
+
 def test_stations_are_proposed_along_the_racks_and_bays_for_the_fleet():
     site = generate(HALL, robots=8)
     kinds = [station.kind for station in site.stations.values()]
