@@ -38,7 +38,8 @@ class Navigation:
         self._parameters = parameters = declare(node, NavigationParameters)
         rng = np.random.default_rng(parameters.entropy)
         self._maps = None if parameters.sensing == "ideal" else Maps(node, self._time, parameters, rng)
-        self._navigator = Navigator(parameters.read_vehicle(), self._maps.keeper if self._maps else None, rng=rng)
+        localiser = self._maps.keeper if self._maps else None
+        self._navigator = Navigator(parameters.read_vehicle(), localiser, parameters.read_rules(), rng)
         self._compile()
         self._emergency = False
         self._stepped_at = self._moved_at = self._course_at = -math.inf
@@ -144,12 +145,15 @@ class Navigation:
     def _health(self) -> Health:
         status, halted = self._navigator.status(), self._navigator.halted
         values = {"pose": "{:.2f} {:.2f} {:.2f}".format(*status.pose), "speed": f"{status.speed:.2f}"}
+        values["degradation"] = level = status.level.name.lower()
         if problems := "; ".join(f"{topic}: {cause}" for topic, cause in self._sensors.problems.items()):
             values["sensors"] = problems
         if not self._sensors.complete:
             return Health(ERROR, problems, values)
         if halted:
             return Health(WARN if halted is Halt.OBSTACLE else ERROR, f"halted: {halted}", values)
+        if status.level:
+            return Health(WARN, f"degraded: {level}", values)
         return Health(WARN if problems else OK, problems or "ready", values)
 
 

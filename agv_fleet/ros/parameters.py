@@ -20,6 +20,8 @@ from agv_core.order import MAX_NAME_BYTES
 from agv_core.site import Site
 from agv_core.vehicle import Vehicle
 from agv_fleet.processes.process import ROS_NAME
+from agv_fleet.rule_files import read_rules
+from agv_nav.fuzzy.rules import DEFAULT, RuleBase
 
 Table = TypeVar("Table")
 
@@ -64,6 +66,7 @@ class NavigationParameters(RobotParameters):
     start: Annotated[str, "A station, or 'x y yaw'. Without it, the saved pose is checked"] = ""
     scans: Annotated[tuple[str, ...], "LaserScan topics. Each scan of the first is answered by a command"] = ("scan",)
     sonars: Annotated[tuple[str, ...], "Range topics"] = ()
+    rules: Annotated[str, "A file of fuzzy rules, in place of the built-in ones"] = ""
     base_frame: Annotated[str, "The frame at the middle of the vehicle"] = "base_link"
     standstill: Annotated[float, "The m/s and rad/s on odom below which the vehicle is standing"] = 0.003
     stamped_cmd_vel: Annotated[bool, "TwistStamped on cmd_vel, or else Twist"] = True
@@ -83,6 +86,9 @@ class NavigationParameters(RobotParameters):
     def map_store_file(self) -> Path | None:
         """Beside the swarm's store. A node with neither `name` nor `store` remembers nothing."""
         return Path(f"{self.store_file}.map") if self.name or self.store else None
+
+    def read_rules(self) -> RuleBase:
+        return read_rules(Path(self.rules).expanduser()) if self.rules else DEFAULT
 
     def read_map(self) -> OccupancyGrid:
         if not self.map and not self.site:

@@ -107,6 +107,7 @@ def test_each_cause_for_stopping_stops_it(graph, start):
 
     drive_off(graph, drivers)
     assert keep_on(graph, drivers, 2, lambda: graph.say(f"/{NAME}/bumper", Bool(data=True)), until_halted=True)
+    says(graph, "degraded: bumper")
 
 
 def test_ctrl_c_leaves_it_stopped_and_cmd_vel_can_be_plain(graph, start):
@@ -161,6 +162,7 @@ def test_slam_saves_a_map_of_the_true_walls(graph, scenario, start, tmp_path):
     ("parameters", "cause"),
     [
         ({"start": "prak_1"}, "parameter 'start': unknown station 'prak_1'; did you mean 'park_1'?"),
+        ({"rules": "/no/rules.yaml"}, "/no/rules.yaml: cannot be read: No such file or directory"),
         ({"scans": "scan"}, "parameter 'scans': expected a list of names"),
         ({"scans": ["front scan"]}, "parameter 'scans': 'front scan' cannot be a topic's name"),
     ],
