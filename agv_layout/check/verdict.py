@@ -32,12 +32,14 @@ class Verdict:
 
 def check_site(site: Site, vehicle: Vehicle, robots: int | None = None) -> Verdict:
     """With no number of robots, the verdict is for any fleet up to its `most_robots`."""
+    if not site.lanes:
+        return Verdict([Finding(Severity.ERROR, "site", "it has no lanes", "Draw some, or use `agv site generate`")])
     graph = drawn_lanes(site, turning_radius=(site.largest_vehicle or vehicle).radius + LANE_MARGIN)
     served = main_part(graph, site)
     findings = [*unreachable_stations(graph, site, served), *unused_lanes(graph, site, served)]
     if not site.stations:
         findings.append(Finding(Severity.ERROR, "site", "it has no stations", "Add some under `stations`"))
-    findings += clearance_findings(graph, site, vehicle) if graph else ()
+    findings += clearance_findings(graph, site, vehicle)
     if _has_error(findings):
         return Verdict(_errors_first(findings))
     try:

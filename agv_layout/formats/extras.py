@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import networkx as nx
 
+from agv_core.errors import InputError
 from agv_core.files.document import Members
 from agv_core.files.sites import MAX_NEEDS
 from agv_core.ports import LANE_MARGIN
@@ -17,6 +18,8 @@ from agv_swarm.roadmap.lanes import drawn_lanes
 
 def directed_ways(site: Site, vehicle: Vehicle) -> dict[tuple[str, str], Rules]:
     """To other tools, a node that merely lies on a lane is no junction. So lanes are divided at such nodes."""
+    if not site.lanes:
+        raise InputError("has no lanes to export", site.file)
     graph, names = drawn_lanes(site, (site.largest_vehicle or vehicle).radius + LANE_MARGIN), node_names(site)
     ways: dict[tuple[str, str], Rules] = {}
     for lane in site.lanes:

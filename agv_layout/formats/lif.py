@@ -48,9 +48,9 @@ def read_lif(document: Members, draft: Draft, choices: Choices) -> None:
         for other in layouts.values()
         if other is not layout
         for node in other.listed("nodes", MAX_NODES)
-    }
+    } - uses.keys()
     for edge in edges:
-        if edge["endNodeId"].text() in elsewhere - uses.keys():
+        if edge["endNodeId"].text() in elsewhere:
             draft.lose("edges to another level", edge["edgeId"].text())
         elif allowed := _by_type(edge, "vehicleTypeEdgeProperties", types):
             _add_edge(edge, allowed, types, draft)

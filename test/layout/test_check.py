@@ -79,6 +79,10 @@ def test_stations_that_block_each_others_ways_out_are_a_deadlock():
     assert check_site(site, AGV, robots=1).passes
 
 
+def test_an_empty_site_is_a_finding():
+    assert places(check_site(replace(comb(), nodes={}, lanes=(), stations={}), AGV)) == ["site"]
+
+
 def test_every_unreachable_station_is_listed():
     verdict = check_site(comb(two_way=["abcd"], one_way=["bp", "qc"]), AGV)
     causes = {finding.place: finding.cause for finding in verdict.findings}
