@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint setup-ros test-ros gazebo test-gazebo
+.PHONY: setup demo test soak lint setup-ros test-ros gazebo test-gazebo
 
 setup: .venv/ready
 
@@ -15,6 +15,9 @@ demo: setup
 
 test: setup
 	$(BIN)/pytest --numprocesses auto
+
+soak: setup
+	$(BIN)/python -m bench.soak
 
 lint: setup
 	$(BIN)/ruff check .

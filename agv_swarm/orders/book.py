@@ -13,7 +13,7 @@ from agv_comms.mesh import Mesh
 from agv_comms.records import Record, Records
 from agv_comms.store import Store
 from agv_comms.wire import pack, unpack
-from agv_comms.witnesses import PRESENT_FOR, WITNESSES, choose_witnesses, is_majority
+from agv_comms.witnesses import PRESENT_FOR, WITNESSES, Acquaintances, is_majority
 from agv_core.errors import InputError
 from agv_core.order import Order
 from agv_swarm.orders.ages import Ages
@@ -61,6 +61,7 @@ class OrderBook:
         self._witnesses: Counter[int] = Counter()  # of the open orders
         self._started_at = self._review_at = math.inf
         self._alone_at = -math.inf  # silence counts against nobody while this peer may be the one that is cut off
+        self._acquaintances = Acquaintances(mesh, store)
         self._agreement = Agreement(mesh, store, rng, self._is_closed, self._record_decision)
         self._records = Records(mesh, store, rng, self._adopt)
         self._custody = Custody(mesh, self._records)
@@ -69,7 +70,9 @@ class OrderBook:
         """Repeat until `is_accepted`. The same order again, here or at any other peer, is still one order."""
         entry = self.entries.get(order.id)
         if entry is None:
-            if now < self._started_at + WARM_UP or not (witnesses := choose_witnesses(self._mesh, now, order.id)):
+            if now < self._started_at + WARM_UP or not (
+                witnesses := self._acquaintances.choose_witnesses(now, order.id)
+            ):
                 return
             entry = Entry(order, self.latest_serial + 1, witnesses)
         elif entry.order != order:
@@ -115,8 +118,10 @@ class OrderBook:
         self.ages.step(now)
         if self._started_at == math.inf:
             self._started_at, self._review_at = now, now + REVIEW_PERIOD
+            self._acquaintances.review(now)
         if now >= self._review_at:
             self._review_at, self._witnesses = now + REVIEW_PERIOD, +self._witnesses
+            self._acquaintances.review(now)
             if not self._hears_anyone(now):
                 self._alone_at = now
             gone = self._silent_witnesses(now, REPLACE_WITNESS_AFTER)
@@ -139,7 +144,7 @@ class OrderBook:
     def _make_up_witnesses(self, now: float, entry: Entry) -> None:
         remaining = [peer for peer in entry.witnesses if self._silence(now, peer) < REPLACE_WITNESS_AFTER]
         if len(remaining) < WITNESSES and remaining[:1] == [self._mesh.identity.id]:
-            witnesses = choose_witnesses(self._mesh, now, entry.order.id)
+            witnesses = self._acquaintances.choose_witnesses(now, entry.order.id)
             if witnesses and witnesses != entry.witnesses and self.can_be_decided(now, entry):
                 self._propose(entry, Decision(Outcome.REOPEN, witnesses=witnesses))
 

@@ -148,3 +148,12 @@ def test_a_bid_for_an_order_that_has_just_been_decided_is_not_repeated_for_ever(
     network.sent.clear()
     network.run(5)
     assert not [frame for _, frame in network.sent if stale.question.encode() in frame]
+
+
+def test_a_peer_that_restarts_while_it_is_cut_off_does_not_take_itself_for_the_only_one():
+    network = Network("abc")
+    assert network.accept("a", ORDER)
+    network.split("a", "bc")
+    network.start("a")
+    assert not network.accept("a", ORDER._replace(id="next"), within=100)
+    assert network.accept("a", ORDER._replace(id="next"), within=30)
