@@ -5,6 +5,7 @@ import subprocess
 import sys
 import urllib.error
 import urllib.request
+from functools import partial
 
 import pytest
 
@@ -14,7 +15,8 @@ PATIENCE = 120_000  # ms
 @pytest.fixture(scope="module")
 def address():
     command = [sys.executable, "-m", "agv_fleet", "demo", "--port", "0", "--robots", "3", "--speed", "10"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as demo:
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background job ignores it
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c) as demo:
         try:
             yield re.search(r"http://127\.0\.0\.1:\d+/", demo.stdout.readline())[0]
         finally:
