@@ -75,7 +75,8 @@ def shift(source, options, imported, vehicle, robots, orders, sensing, cell, see
 @click.argument("scenario", type=FILE)
 @SEEDS
 @REFEREE
-def compare(scenario: Path, seeds: list[int], referee: Path) -> None:
+@click.option("--publish-at", type=float, help="Instead, start on its own lanes, and publish the others at this time.")
+def compare(scenario: Path, seeds: list[int], referee: Path, publish_at: float | None) -> None:
     """A scenario on its own lanes, and on lanes generated for the same map and stations."""
     settings = yaml.safe_load(scenario.read_text())
     site_file = scenario.parent / settings["site"]
@@ -97,8 +98,12 @@ def compare(scenario: Path, seeds: list[int], referee: Path) -> None:
             generated,
         )
         orders = (scenario.parent / settings["orders"]).resolve()
-        same_shift.write_text(yaml.safe_dump(settings | {"site": generated.name, "orders": str(orders)}))
-        for label, file in (("its own", scenario), ("generated", same_shift)):
+        changes, runs = {"site": generated.name}, {"its own": scenario, "generated": same_shift}
+        if publish_at is not None:
+            publish = [{"at": publish_at, "site": generated.name}]
+            changes, runs = {"site": str(site_file.resolve()), "publish": publish}, {"changed over": same_shift}
+        same_shift.write_text(yaml.safe_dump(settings | changes | {"orders": str(orders)}))
+        for label, file in runs.items():
             for seed in seeds:
                 click.echo(f"| {label} {run(file, referee, seed, Path(name) / 'trace.jsonl')}")
 
