@@ -40,11 +40,26 @@ class Summary(NamedTuple):
     partner: int  # the one peer that is to answer
 
 
+class Shelf(NamedTuple):
+    """Where one set of records is stored and told of. Sets are repaired apart, so a large one delays no other."""
+
+    prefix: str = "record/"
+    news: int = Topic.RECORD
+    repairs: int = Topic.REPAIR
+    summaries: int = Topic.SUMMARY
+
+
+MAIN_SHELF = Shelf()
+
+
 class Records:
-    def __init__(self, mesh: Mesh, store: Store, rng: Random, on_change: Callable[[Record], None]) -> None:
+    def __init__(
+        self, mesh: Mesh, store: Store, rng: Random, on_change: Callable[[Record], None], shelf: Shelf = MAIN_SHELF
+    ) -> None:
         """`on_change` sees each stored record, and then each new one. It may raise `WireError` to reject one."""
         self._mesh = mesh
         self._store = store
+        self._shelf = shelf
         self._on_change = on_change
         self._rng = rng
         self._trickle = Trickle(rng)
@@ -55,15 +70,15 @@ class Records:
         self._keys: dict[str, list[str]] = {}
         self._owed_records: dict[str, None] = {}  # dicts keep their order, and so a seed replays
         self._owed_summaries: dict[tuple[str, int], None] = {}
-        for stored in store.values("record/"):
+        for stored in store.values(shelf.prefix):
             self._adopt(unpack(Record, stored))
-        mesh.subscribe(Topic.RECORD, Record, lambda now, origin, record: self._hear_record(record))
-        mesh.subscribe(Topic.REPAIR, Record, self._hear_repair)
-        mesh.subscribe(Topic.SUMMARY, Summary, self._hear_summary)
+        mesh.subscribe(shelf.news, Record, lambda now, origin, record: self._hear_record(record))
+        mesh.subscribe(shelf.repairs, Record, self._hear_repair)
+        mesh.subscribe(shelf.summaries, Summary, self._hear_summary)
 
     def publish(self, record: Record) -> None:
         if self.merge(record):
-            self._mesh.flood(Topic.RECORD, record, insist=True)
+            self._mesh.flood(self._shelf.news, record, insist=True)
 
     def merge(self, record: Record) -> bool:
         """Keep the record, and say so, if it is news."""
@@ -71,7 +86,7 @@ class Records:
         if held is not None and held >= record:
             return False
         self._adopt(record)
-        self._store.put(f"record/{record.key}", pack(record))
+        self._store.put(self._shelf.prefix + record.key, pack(record))
         self._changed_at = self._now
         return True
 
@@ -83,9 +98,9 @@ class Records:
             partner = self._at_odds if self._at_odds in neighbours else None
             self._owed_summaries["", partner or self._rng.choice(neighbours)], self._at_odds = None, None
         for key in _take(self._owed_records):
-            self._mesh.send(Topic.REPAIR, self._records[key])
+            self._mesh.send(self._shelf.repairs, self._records[key])
         for bucket, partner in _take(self._owed_summaries):
-            self._mesh.send(Topic.SUMMARY, Summary(bucket, self._within(bucket), partner))
+            self._mesh.send(self._shelf.summaries, Summary(bucket, self._within(bucket), partner))
 
     def _adopt(self, record: Record) -> None:
         self._on_change(record)
@@ -110,7 +125,7 @@ class Records:
         held = self._records.get(record.key)
         self._hear_record(record)
         if held is None or held < record:
-            self._disagree(now, sender)
+            self.disagree(now, sender)
         elif held > record:
             self._owed_records[record.key] = None
 
@@ -125,9 +140,10 @@ class Records:
         if not theirs.bucket and ours == theirs.hashes:
             self._trickle.agree()
         elif not theirs.bucket and now - self._changed_at > SETTLING:
-            self._disagree(now, sender)
+            self.disagree(now, sender)
 
-    def _disagree(self, now: float, neighbour: int) -> None:
+    def disagree(self, now: float, neighbour: int) -> None:
+        """The neighbour's records differ from ours, so compare them soon."""
         self._at_odds = neighbour
         self._trickle.disagree(now)
 
