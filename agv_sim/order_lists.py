@@ -20,7 +20,10 @@ OPTIONAL = ("priority", "earliest", "due", "weight", "needs")
 NUMBERS = ("release", "earliest", "due", "weight")
 
 
-def read_orders(file: Path, site: Site, vehicles: Collection[Vehicle]) -> tuple[Release, ...]:
+def read_orders(file: Path, site: Site, vehicles: Collection[Vehicle] | None) -> tuple[Release, ...]:
+    """With no `vehicles`, the list is for a running fleet: it needs no `release`, and may ask for any robot."""
+    columns = COLUMNS if vehicles else tuple(column for column in COLUMNS if column != "release")
+    optional = OPTIONAL if vehicles else ("release", *OPTIONAL)
     spellings = defaultdict[str, list[str]](list)
     for name in site.stations:
         spellings[name.casefold()].append(name)
@@ -29,9 +32,9 @@ def read_orders(file: Path, site: Site, vehicles: Collection[Vehicle]) -> tuple[
         """In any letter case, unless that could be either of two."""
         return matches[0] if len(matches := spellings[name.casefold()]) == 1 else name
 
-    releases, lines, fleet = [], dict[str, int](), set(map(Abilities.of, vehicles))
-    for row in read_table(file, COLUMNS, OPTIONAL, NUMBERS):
-        release = row.number("release", 0, MAX_TIME)
+    releases, lines, fleet = [], dict[str, int](), set(map(Abilities.of, vehicles or ()))
+    for row in read_table(file, columns, optional, NUMBERS):
+        release = row.number("release", 0, MAX_TIME) if vehicles or row.cells["release"] else 0.0
         order = _order(row, release)
         order = order._replace(pickup=station(order.pickup), dropoff=station(order.dropoff))
         try:
@@ -87,7 +90,7 @@ def _cells(release: float, order: Order) -> dict[str, object]:
 
 
 def _check_suits(order: Order, fleet: Collection[Abilities]) -> None:
-    if not any(abilities.suit(order) for abilities in fleet):
+    if fleet and not any(abilities.suit(order) for abilities in fleet):
         known = sorted({name for abilities in fleet for name in abilities.capabilities})
         strange = [need for need in order.needs if need not in known]
         raise InputError(unknown("capability", strange[0], known) if strange else f"no robot has {order.wants}")
