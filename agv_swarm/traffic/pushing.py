@@ -64,8 +64,12 @@ def step_aside(now: float, router: Router, push: Push) -> Errand | None:
 
 
 def break_out(now: float, roadmap: Roadmap, router: Router, frontier: int, push: Push) -> Errand | None:
-    """A cornered robot pushes its pushers back, past a junction at which they can let it by."""
+    """A cornered robot pushes its pushers back, past a junction at which they can let it by.
+
+    Where the only junction is the one that they stand on, they have to step off it.
+    """
     route = router.to_refuge(now, unfit=push.swept | _corner(roadmap, frontier, push.blocked), barred=())
+    route = route or router.to_refuge(now, unfit=push.swept, barred=())
     return Errand(route, push.priority, pushers=()) if route else None
 
 
