@@ -35,8 +35,8 @@ class BaselineSimulation(Simulation):
 
     def _boot(self, name: str) -> RobotMachine:
         machine = super()._boot(name)
-        machine.peer.dispatcher = FirstComeFirstServed(machine.peer.identity.id, self.roadmap)
-        machine.peer.parking.demand = NO_DEMAND
+        machine.peer.agenda.dispatcher = FirstComeFirstServed(machine.peer.identity.id, self.roadmap)
+        machine.peer.agenda.parking.demand = NO_DEMAND
         pilot = machine.peer.pilot
         pilot.router.to_goal = Router(self.roadmap, Others(self.roadmap), pilot.track, pilot.closures, {}).to_goal
         return machine

@@ -82,7 +82,7 @@ def test_an_order_does_not_wait_for_a_robot_whose_load_handler_has_jammed():
     simulation.loads.work = lambda now, robot, *rest: robot == jammed or work(now, robot, *rest)
     other = next(name for name in simulation.machines if name != jammed)
     simulation.add_order(Order("next", "dock_1", "dock_2"))
-    simulation.machines[other].peer.parking.choose = lambda *_: simulation.roadmap.stations["park_7"]
+    simulation.machines[other].peer.agenda.parking.choose = lambda *_: simulation.roadmap.stations["park_7"]
     run_for(simulation, 100)
     assert picks(simulation)["next"].robot == other
 
