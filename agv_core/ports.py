@@ -66,6 +66,13 @@ class DriveStatus(NamedTuple):
     obstacles: tuple[Point, ...] = ()  # while it is blocked: what it sees or has hit close by, in the map's frame
 
 
+class Placement(NamedTuple):
+    """An operator says where the standing robot is. The drive takes each `number` once."""
+
+    number: int
+    pose: Pose
+
+
 class Action(StrEnum):
     PICK = "pick"
     DROP = "drop"
