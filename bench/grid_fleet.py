@@ -1,5 +1,6 @@
 """The swarm's own peers on a grid, over the simulated radio, each with a drive that hops from cell to cell."""
 
+import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from random import Random
@@ -16,11 +17,13 @@ from agv_core.vehicle import Vehicle
 from agv_sim.loads import Loads
 from agv_sim.radio import Radio
 from agv_sim.scenario import RadioModel
+from agv_swarm.peer import Peer
 from agv_swarm.roadmap import compile_roadmap
 from agv_swarm.robot import RobotPeer
 
 TICKS_A_STEP = 10
 STEPS_TO_START = 5  # before step 0, for the peers to find one another
+RELAY_SPACING = 0.95  # of the radio's range
 # A cell is a metre and a step a second. An agent fits well inside a cell, and turns, starts and stops in no time.
 AGENT = Vehicle(0.4, 0.4, 1.0, max_accel=1e6, max_decel=1e6, max_turn_rate=1e6, max_turn_accel=1e12, handling_time=0.0)
 
@@ -54,6 +57,15 @@ def read_tasks(file: Path) -> list[Task]:
     return [Task(*row[:3]) for row in np.loadtxt(file, skiprows=1, dtype=int, ndmin=2).tolist()]
 
 
+def relay_posts(site: Site, reach: float) -> dict[str, Point]:
+    """As few as keep the mesh in one piece wherever the agents go. They start on the map's two far sides."""
+    if reach >= math.hypot(*site.grid.cells.shape):
+        return {}
+    counts = (math.ceil(extent / (RELAY_SPACING * reach)) for extent in site.grid.cells.shape)
+    rows, columns = ((np.arange(n) + 0.5) * size / n for n, size in zip(counts, site.grid.cells.shape, strict=True))
+    return {f"relay_{x:.0f}_{y:.0f}": (x, y) for y in rows.tolist() for x in columns.tolist()}
+
+
 class GridDrive:
     """Hops to the course's next waypoint as soon as it has one, but only once in a step."""
 
@@ -80,6 +92,9 @@ class GridFleet:
         starts = {name: site.nodes[s.node] for name, s in site.stations.items() if s.kind is StationKind.PARKING}
         key = self._rng.randbytes(32)
         self.peers = {name: RobotPeer(name, key, {}, Random(self._rng.random()), self.roadmap) for name in starts}
+        self._posts = relay_posts(site, radio.range)
+        self._relays = {name: Peer(name, key, {}, Random(self._rng.random())) for name in self._posts}
+        self._everyone = self.peers | self._relays
         self.drives = {name: GridDrive(start) for name, start in starts.items()}
         self.radio = Radio(radio, Random(self._rng.random()))
         self.loads = Loads(site, dict.fromkeys(starts, AGENT.handling_time))
@@ -109,12 +124,13 @@ class GridFleet:
     def _tick(self, now: float) -> None:
         for receivers, frame in self.radio.arrivals(now):
             for name in receivers:
-                self.peers[name].receive(now, frame)
+                self._everyone[name].receive(now, frame)
         self._unaccepted = {order: peer for order, peer in self._unaccepted.items() if not peer.is_accepted(order.id)}
         for order, peer in self._unaccepted.items():
             peer.submit(now, order)
         frames = {name: sent for name, sent in self._step_peers(now) if sent}
-        self.radio.broadcast(now, frames, {name: drive.position for name, drive in self.drives.items()})
+        frames |= {name: sent for name, relay in self._relays.items() if (sent := relay.step(now).frames)}
+        self.radio.broadcast(now, frames, {name: drive.position for name, drive in self.drives.items()} | self._posts)
 
     def _step_peers(self, now: float) -> Iterator[tuple[str, list[bytes]]]:
         for name, peer in self.peers.items():
