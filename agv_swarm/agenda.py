@@ -13,6 +13,7 @@ from agv_swarm.allocation.dispatcher import Dispatcher
 from agv_swarm.allocation.district import District
 from agv_swarm.allocation.explanations import explain_choice
 from agv_swarm.allocation.parking import Parking
+from agv_swarm.commands.duty import NOWHERE, Duty
 from agv_swarm.coverage import Coverage
 from agv_swarm.energy import Energy
 from agv_swarm.fleet import Member, Status
@@ -28,7 +29,14 @@ RESETTLING = 32  # robots of a district, at most, that think again in a round ab
 
 class Agenda:
     def __init__(
-        self, roadmap: Roadmap, mesh: Mesh, book: OrderBook, members: Mapping[int, Member], pilot: Pilot, rng: Random
+        self,
+        roadmap: Roadmap,
+        mesh: Mesh,
+        book: OrderBook,
+        members: Mapping[int, Member],
+        pilot: Pilot,
+        duty: Duty,
+        rng: Random,
     ) -> None:
         robot = mesh.identity.id
         self.target: Entry | None = None  # an open order, which anyone may still take over
@@ -41,6 +49,7 @@ class Agenda:
         self._mesh = mesh
         self._book = book
         self._pilot = pilot
+        self._duty = duty
         self._rng = rng
         self._district = District(robot, roadmap, members)
         self._reason: str | None = None  # why it is the one to go to its target
@@ -63,7 +72,7 @@ class Agenda:
 
     def bid(self, now: float) -> None:
         """For the target, when the time has come."""
-        if target := self.target:
+        if (target := self.target) and self._duty.takes_orders:
             holds_pickup = self._pilot.has_claimed(self._roadmap.stations[target.order.pickup])
             if self.coverage.should_bid(now, target, holds_pickup):
                 self._book.bid(target, self._reason)
@@ -82,7 +91,7 @@ class Agenda:
         if choice and is_free and choice is not self.target:
             self._reason = explain_choice(choice.order, self._robot, fleet, self._roadmap)
         self.target = choice if is_free else None
-        if is_busy or self.target or not self._pilot.intent:
+        if is_busy or self.target or not self._pilot.intent or self._duty.is_paused:
             self._bay = self._charger = None
         elif had_work or (is_round and self._rng.random() * len(fleet) < RESETTLING):
             self._choose_rest(now, fleet)
@@ -94,17 +103,19 @@ class Agenda:
     def _dispatch(self, now: float, fleet: Mapping[int, Status], is_round: bool) -> Entry | None:
         book = self._book
         available = self._district.available(now, fleet, book.open)
-        demands = Demands(self._district.orders(now, book.to_be_served(now)), book.ages.all(), book.latest_serial)
+        orders = self._duty.within_reach(self._district.orders(now, book.to_be_served(now)))
+        demands = Demands(orders, book.ages.all(), book.latest_serial)
         choice = self.dispatcher.choose(available, demands, is_round)
         if plan := self.dispatcher.take_plan():
             self._mesh.share(Topic.PLAN, plan)
         return choice
 
     def _choose_rest(self, now: float, fleet: Mapping[int, Status]) -> None:
-        frontier = self._pilot.track.frontier
-        self._charger = self.energy.choose_charger(frontier, self._charger, fleet)
+        frontier, unfit = self._pilot.track.frontier, self._duty.unfit_to_rest_at()
+        self._charger = self.energy.choose_charger(frontier, self._charger, fleet, unfit)
         if self._charger is None:
-            bay = self.parking.choose(frontier, self._bay, fleet, self.coverage.dark_bays, self._district.area)
+            area = NOWHERE if self._duty.is_evacuating else self._district.area
+            bay = self.parking.choose(frontier, self._bay, fleet, self.coverage.dark_bays.union(unfit), area)
             self._bay = self.coverage.resting_place(now, frontier, bay)
         else:
             self._bay = None

@@ -1,6 +1,6 @@
 """A robot's battery: how long it may still work, and its turn at the chargers that the fleet shares."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from agv_core.ports import BatteryStatus
@@ -66,9 +66,11 @@ class Energy:
         seconds = (self.charge - RESERVE) / 100 / self._battery.share(self._battery.working_power, TRAFFIC)
         return min(int(10 * seconds), 2**31)
 
-    def choose_charger(self, frontier: int, present: int | None, fleet: Mapping[int, Status]) -> int | None:
+    def choose_charger(
+        self, frontier: int, present: int | None, fleet: Mapping[int, Status], unfit: Collection[int] = ()
+    ) -> int | None:
         """For a robot with no work: the charger to go to or stay at, if it needs one and its turn has come."""
-        chargers = self._travel.chargers
+        chargers = [stop for stop in self._travel.chargers if stop not in unfit]
         if self.charge is None or self.charge >= (FULL if present in chargers else TOP_UP):
             return None
         own = {stop: Claim(self.charge, self._travel.between(frontier, stop), self._robot) for stop in chargers}

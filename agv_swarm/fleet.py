@@ -90,6 +90,8 @@ class Status(NamedTuple):
     charge: int | None = None  # % of its battery, if it has one
     level: Level = Level.NORMAL  # of its drive's degradation
     edition: Progress | None = None  # with the latest published site, if any
+    commands: int = 0  # the digest of those that it holds
+    is_lost: bool = False
 
     @property
     def pose(self) -> Pose:

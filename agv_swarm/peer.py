@@ -9,6 +9,7 @@ from agv_comms.mesh import Mesh
 from agv_comms.store import Store, Writes, boot
 from agv_comms.witnesses import PRESENT_FOR
 from agv_core.order import Order
+from agv_swarm.commands.board import Board
 from agv_swarm.fleet import Member, Status
 from agv_swarm.orders.book import OrderBook
 from agv_swarm.roadmap import Roadmap
@@ -31,6 +32,7 @@ class BasePeer:
         self.orders = OrderBook(self.mesh, self.store, rng)
         self.blobs = Blobs(self.mesh, self.store, Random(self.identity.id))
         self.fleet: dict[int, Member] = {}
+        self.commands = Board(self.mesh, self.store, self.fleet)
         self._lookout = Lookout(self.mesh)
         self.mesh.subscribe(Topic.STATUS, Status, self._hear_status)
 
@@ -54,6 +56,7 @@ class BasePeer:
 
     def _flush(self, now: float) -> Output:
         self.orders.step(now)
+        self.commands.step(now)
         self._lookout.step(now)
         self.blobs.step(now)
         return Output(self.mesh.flush(now), self.store.take_writes())
@@ -63,6 +66,7 @@ class BasePeer:
             status.availability.check()
         if robot not in self.fleet or status.beacon >= self.fleet[robot].status.beacon:
             self.fleet[robot] = Member(status, now)
+            self.commands.hear_digest(now, robot, status.commands)
 
 
 class Peer(BasePeer):

@@ -6,10 +6,11 @@ from random import Random
 from typing import NamedTuple
 
 from agv_comms.store import Writes
-from agv_core.ports import BatteryStatus, Course, DriveStatus, HandlerStatus, Transfer
+from agv_core.ports import BatteryStatus, Course, DriveStatus, HandlerStatus, Placement, Transfer
 from agv_swarm.agenda import Agenda
 from agv_swarm.allocation.hold_ups import HoldUps
 from agv_swarm.allocation.travel import LONGEST
+from agv_swarm.commands.duty import Duty
 from agv_swarm.editions.changeover import Changeover
 from agv_swarm.editions.settling import carry_over_silent, settling_place
 from agv_swarm.fleet import Abilities, Activity, Availability, Member, Status
@@ -49,13 +50,19 @@ class RobotPeer(BasePeer):
         """Start all that goes by one roadmap's places."""
         self.roadmap = roadmap
         self.pilot = Pilot(roadmap, self.mesh, self._lookout, self._rng)
-        self.agenda = Agenda(roadmap, self.mesh, self.orders, self.fleet, self.pilot, self._rng)
+        self._duty = Duty(self.commands, self.mesh, roadmap, self.pilot)
+        self.agenda = Agenda(roadmap, self.mesh, self.orders, self.fleet, self.pilot, self._duty, self._rng)
 
     @property
     def status(self) -> Status | None:
         """What it last told the fleet."""
         member = self.fleet.get(self.identity.id)
         return member.status if member else None
+
+    @property
+    def placement(self) -> Placement | None:
+        """For the drive, while an operator sets its pose."""
+        return self._duty.placement
 
     def step(
         self, now: float, drive: DriveStatus, handler: HandlerStatus, battery: BatteryStatus | None = None
@@ -65,6 +72,8 @@ class RobotPeer(BasePeer):
             self._change_over(now, drive)
         if self.changeover.is_restoring:
             return RobotOutput(*self._flush(now), Course(), None)
+        if self._duty.step(now, drive):
+            self._round_at = now
         station, goal = self._carrier.station, self._goal()
         self._carrier.step(handler, is_at_station=station is not None and self._stands_at(station, drive))
         agenda = self.agenda
@@ -74,10 +83,11 @@ class RobotPeer(BasePeer):
         if is_round or has_moved_on:
             self.fleet[self.identity.id] = Member(self._describe(drive), now)
             agenda.coverage.note(now, self.pilot.track.frontier, station if self._carrier.transfer else None)
-        target, is_busy = agenda.target, self._carrier.station is not None
+        target, is_busy = agenda.target, self._next_station() is not None
         agenda.bid(now)
         if is_round or has_moved_on or agenda.is_out_of_date(is_busy):
-            agenda.revise(now, self._present_since(now), is_busy, not self._carrier.has_stray_load, is_round)
+            may_work = self._duty.takes_orders and not self._carrier.station and not self._carrier.has_stray_load
+            agenda.revise(now, self._present_since(now), is_busy, may_work, is_round)
         course = self.pilot.step(now, drive, self._goal(), is_handling=self._carrier.transfer is not None)
         if target is not agenda.target:
             self._tell_all_at = now + SETTLED_AFTER if agenda.target else math.inf
@@ -104,21 +114,28 @@ class RobotPeer(BasePeer):
             others=(status.edition for status in present if status.activity is not Activity.LEFT),
             orders=(entry.order for entry in self.orders.unfinished.values()),
             stop=None if self._carrier.transfer else pilot.standing_at(drive),
-            is_held=pilot.hears_a_stranger(now) or not pilot.track.holds,
+            is_held=pilot.hears_a_stranger(now) or not pilot.track.holds or pilot.is_paused,
         )
         if new:
             self._take_up(new)
             carry_over_silent(old, pilot.others, new, self.pilot.others)
 
     def _stands_at(self, station: str, drive: DriveStatus) -> bool:
+        if self._duty.is_paused or self._duty.is_evacuating:
+            return False
         holds = station in self.roadmap.stations and self.pilot.has_claimed(self.roadmap.stations[station])
         is_there = holds and self.pilot.track.is_standing and not drive.speed and not drive.lost
         return is_there and self.roadmap.site.stations[station].heading in (None, self.pilot.berth.docked_at)
 
+    def _next_station(self) -> str | None:
+        """The carrier's, unless an operator keeps the robot from it."""
+        station = self._carrier.station
+        return station if station and (self._carrier.transfer or self._duty.lets_go_to(station)) else None
+
     def _goal(self) -> Goal | None:
         if (common := self.changeover.common_stops) is not None:
             return Goal(settling_place(self.roadmap, self.pilot.track.frontier, common, self.pilot.others), False)
-        station = self._carrier.station or (self.agenda.target.order.pickup if self.agenda.target else None)
+        station = self._next_station() or (self.agenda.target.order.pickup if self.agenda.target else None)
         if station in self.roadmap.stations:
             return Goal(self.roadmap.stations[station], True, self.roadmap.site.stations[station].heading)
         return self.agenda.rest()
@@ -126,7 +143,7 @@ class RobotPeer(BasePeer):
     def _describe(self, drive: DriveStatus) -> Status:
         carrier, (x, y, yaw) = self._carrier, drive.pose
         stray_load = "it has a load that belongs to no order" if carrier.has_stray_load else None
-        trouble = stray_load or self.pilot.trouble or self.agenda.energy.trouble
+        trouble = stray_load or self.pilot.trouble or self.agenda.energy.trouble or self._duty.trouble(carrier.station)
         orders = [
             *([carrier.job.order] if carrier.job else []),
             *carrier.awards,
@@ -152,12 +169,14 @@ class RobotPeer(BasePeer):
             activity,
             orders[0].id if orders else None,
             trouble,
-            self._availability() if self.pilot.intent and not trouble else None,
+            self._availability() if self.pilot.intent and not trouble and self._duty.takes_orders else None,
             self.agenda.resting_place,
             intent,
             self.agenda.energy.charge,
             drive.level,
             edition,
+            self.commands.digest,
+            drive.lost,
         )
 
     def _availability(self) -> Availability | None:

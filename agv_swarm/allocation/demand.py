@@ -37,6 +37,11 @@ class Demand:
             strongest = heapq.nlargest(KEPT_STATIONS, self._trails.items(), key=lambda trail: trail[1])
             self._trails, self._deposit = {stop: trail / self._deposit for stop, trail in strongest}, 1.0
 
+    def shares(self) -> dict[int, float]:
+        """Each stop's part of all the pheromone."""
+        total = sum(self._trails.values())
+        return {stop: trail / total for stop, trail in self._trails.items()} if self._has_seen_orders else {}
+
     def waits(self, spots: Ints, others: Iterable[tuple[int, int]], area: Area = EVERYWHERE) -> Floats:
         """How long the area's next order can expect to wait for a robot, in tenths of a second, with us at each spot.
 

@@ -8,6 +8,7 @@ import numpy as np
 from agv_comms.mesh import Mesh
 from agv_swarm.roadmap import Roadmap
 from agv_swarm.topics import Topic
+from agv_swarm.traffic.barriers import Barriers
 
 CLOSED_FOR = 120.0  # s
 
@@ -21,6 +22,7 @@ class Report(NamedTuple):
 class Closures:
     def __init__(self, roadmap: Roadmap, mesh: Mesh) -> None:
         self.closed: dict[int, float] = {}  # until when
+        self.barriers = Barriers(roadmap)
         self.wrong_ways = np.empty(0, np.int64)  # the moves against one-way lanes that are allowed meanwhile
         self._roadmap = roadmap
         self._mesh = mesh
@@ -32,6 +34,10 @@ class Closures:
     def found_clear(self, now: float, moves: Iterable[int]) -> None:
         if reopened := tuple(move for move in moves if move in self.closed):
             self._tell(now, Report(self._roadmap.digest, reopened, are_closed=False))
+
+    def put_up(self, barriers: Barriers) -> None:
+        self.barriers = barriers
+        self._revise({}, reopened=())
 
     def step(self, now: float) -> None:
         if expired := [move for move, until in self.closed.items() if until <= now]:
@@ -50,4 +56,4 @@ class Closures:
 
     def _revise(self, closed: dict[int, float], reopened: Collection[int]) -> None:
         self.closed = {move: until for move, until in self.closed.items() if move not in reopened} | closed
-        self.wrong_ways = self._roadmap.wrong_ways_round(self.closed)
+        self.wrong_ways = self._roadmap.wrong_ways_round(self.barriers.moves.union(self.closed))

@@ -36,3 +36,4 @@ class Intent(NamedTuple):
     pushers: tuple[int, ...] = ()  # the robots that its priority came through, the owner first
     unanswered: tuple[int, ...] = ()  # `short_id` of each peer whose echo it lacks
     look_ahead: int = 0  # whole metres, rounded up, for which it asks
+    is_paused: bool = False  # by an operator, so it makes room for nobody

@@ -10,6 +10,7 @@ from agv_comms.wire import pack, unpack
 from agv_core.ports import Course, DriveStatus
 from agv_core.vehicle import Vehicle
 from agv_swarm.roadmap import Roadmap
+from agv_swarm.traffic.barriers import Barriers
 from agv_swarm.traffic.berth import Berth
 from agv_swarm.traffic.claims import Answer, Claims
 from agv_swarm.traffic.closures import Closures
@@ -47,6 +48,7 @@ class Pilot:
         self.track = Track(roadmap)
         self.intent: Intent | None = None  # none until the robot has found its place on the lanes
         self.trouble: str | None = None  # why it cannot get to its goal, other than traffic
+        self.is_paused = self._was_paused = False
         self._roadmap = roadmap
         self._mesh = mesh
         self._look_ahead = _look_ahead(roadmap.vehicle)
@@ -68,6 +70,11 @@ class Pilot:
         """Whether the robot holds the way to this stop, and will halt there."""
         return bool(self.track.course.waypoints) and self.track.frontier == stop and not self._trip.errand
 
+    def close_lanes(self, lanes: frozenset[tuple[str, ...]]) -> None:
+        if lanes != self.closures.barriers.lanes:
+            self.closures.put_up(Barriers(self._roadmap, lanes))
+            self._trip.abandon_route()
+
     def step(self, now: float, drive: DriveStatus, goal: Goal | None, is_handling: bool) -> Course:
         self.roll_call.notice_silence(now)
         if not self.roll_call.is_over(now):
@@ -78,8 +85,12 @@ class Pilot:
             self.others.found_empty(finished)
             self.closures.found_clear(now, finished)
 
+        if self.is_paused != self._was_paused or (self.is_paused and drive.speed):
+            self.track.halt()  # once it stands, it finds its place again, as it may have been moved
+        self._was_paused = self.is_paused
+
         progress, hears_a_stranger = Progress(), self.hears_a_stranger(now)
-        if not is_handling and self._recovery.step(now, drive) and not hears_a_stranger:
+        if not is_handling and self._recovery.step(now, drive) and not hears_a_stranger and not self.is_paused:
             self._trip.plan(now, self.berth.step(drive, goal))
             progress = self._claim(now, drive)
         else:
@@ -90,7 +101,7 @@ class Pilot:
         self.trouble = self._find_trouble(now)
         if self.track.holds:
             self._announce(progress)
-        self._may_set_off |= not hears_a_stranger
+        self._may_set_off = (self._may_set_off or not hears_a_stranger) and not self.is_paused
         return self.track.course if self._may_set_off else Course()
 
     def hears_a_stranger(self, now: float) -> bool:
@@ -169,6 +180,7 @@ class Pilot:
             trip.pushers,
             tuple(map(short_id, answer.unanswered[:MAX_ECHOES])),
             math.ceil(self._look_ahead + self._claims.stray),
+            self.is_paused,
         )
         if intent != self.intent or intent.unanswered or self._callers:
             self._mesh.set_beacon(pack(intent), urgent=self._callers, at_once=True)

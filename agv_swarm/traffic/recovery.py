@@ -69,6 +69,7 @@ class Recovery:
         for move in roadmap.exits(self._track.frontier):
             against = [other for other in self._others.present.values() if move in other.path.blocked]
             is_allowed = not roadmap.network.barred[move] and not self._others.is_forbidden(move)
+            is_allowed &= move not in self._closures.barriers.moves
             if is_allowed and all(keeps_clear(move, other) for other in against):
                 return move
         return None

@@ -99,6 +99,12 @@ class Router:
 
     def _blockage_tolls(self, now: float) -> Iterator[Toll]:
         yield from self._always(self._closures.closed, CLOSED)
+        ways_off = self._closures.barriers.ways_off(self._track.frontier)
+        yield from self._always(self._closures.barriers.moves - ways_off, math.inf)
+        yield from self._always(ways_off, CLOSED)
+        for other in self._others.present.values():
+            if other.intent.is_paused:
+                yield from self._always(other.path.blocked, CLOSED)
         yield from ((move, 0.0, math.inf, delay) for move, delay in self._delays.items())
         for other in self._others.silent.values():
             yield from self._always(filter(self._others.is_forbidden, other.path.blocked), CLOSED)
