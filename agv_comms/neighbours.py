@@ -1,12 +1,14 @@
-"""Who is in earshot, and which of them hear us in turn."""
+"""Who is in earshot, how well, and which of them hear us in turn."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
-from itertools import count
+from functools import lru_cache, reduce
+from operator import or_
 from typing import NamedTuple
 
+from agv_comms.peer_sets import Peers, only
 from agv_comms.store import Identity
 from agv_comms.wire import RECENT, WireError
 
@@ -15,19 +17,11 @@ MAX_ECHOES = 16  # in one beacon; a crowd is echoed in turns
 MAX_RELAYS = 20
 ROLLS_KEPT = 6  # of a neighbour's in a crowd, which between them name all that it hears
 
-Peers = int  # a set of them, with a bit for each
-
-_bits = count()
-
-
-@cache
-def only(peer: int) -> Peers:
-    return 1 << next(_bits)
-
-
-@lru_cache(RECENT)
-def all_of(peers: tuple[int, ...]) -> Peers:
-    return sum(map(only, set(peers)))
+MEASURE_PERIOD = 0.95  # s
+FADING = 0.85  # what is left of a count of beacons after each such period
+FAINT = 0.4  # a link of less quality is relied on only where there is no other
+ONE_WAY_AFTER = 6  # periods with no echo
+LONGEST_GAP = 1000  # beacons; a longer one is a restart
 
 
 def short_id(peer: int) -> int:
@@ -35,11 +29,19 @@ def short_id(peer: int) -> int:
     return peer & 0xFFFF
 
 
+class Relays(NamedTuple):
+    vital: list[int]  # between them they reach everyone who is two hops away
+    spare: list[int]  # and with these, several times over
+
+
 class Roll(NamedTuple):
     """Marks a regular beacon, which echoes all its sender's neighbours, or as many as fit."""
 
     name: str
     relays: tuple[int, ...] | None  # `short_id` of each that should pass its floods on; None for all
+    vital: int = 0  # so many of those, from the first, are vital
+    faint: int = 0  # a bit for each peer echoed, set if the sender hears it badly
+    deaf: int = 0  # likewise, if it hears the sender badly or not at all
 
 
 class Beacon(NamedTuple):
@@ -52,24 +54,53 @@ class Beacon(NamedTuple):
 
 @dataclass(slots=True)
 class Neighbour:
+    bit: Peers
     heard_at: float
     number: int  # of its latest beacon
+    counted_to: int  # its beacons up to this number are in `quality`
+    uncounted: int = 0  # of those that have arrived since
+    arrived: float = 0.0
+    sent: float = 0.0
+    quality: float = 1.0  # the share of its recent beacons that arrived
+    finds_us_faint: bool = False
+    is_deaf: bool = False  # to us, or nearly
     payload: bytes = b""
     name: str = ""
     echo: int = 0  # the latest of our beacons that it is known to have taken in
     echoed_in: int = 0  # the latest of our regular beacons that echoed it
     relies_on_us: bool = True  # to relay for it
-    hears: Peers = 0
-    rolls: deque[Peers] = field(default_factory=lambda: deque(maxlen=ROLLS_KEPT))
+    needs_us: bool = True  # as more than a spare
+    reaches: Peers = 0  # itself, and those who hear it well
+    rolls: deque[Peers] = field(default_factory=lambda: deque(maxlen=ROLLS_KEPT))  # whom it hears
+    audiences: deque[Peers] = field(default_factory=lambda: deque(maxlen=ROLLS_KEPT))  # those of them that it reaches
     rolled_at: float = 0.0
 
-    def note_roll(self, now: float, heard: tuple[int, ...]) -> None:
+    @property
+    def hears(self) -> Peers:
+        return reduce(or_, self.rolls, 0)
+
+    def note_roll(self, now: float, heard: tuple[int, ...], deaf: int) -> None:
         if len(heard) < MAX_ECHOES:
             self.rolls.clear()
-        self.rolls.append(all_of(heard))
-        self.hears, self.rolled_at = 0, now
-        for roll in self.rolls:
-            self.hears |= roll
+            self.audiences.clear()
+        everyone, audience = _sets_of(heard, deaf)
+        self.rolls.append(everyone)
+        self.audiences.append(audience)
+        self.reaches, self.rolled_at = reduce(or_, self.audiences, self.bit), now
+
+    def measure(self) -> None:
+        if self.uncounted:
+            gap = self.number - self.counted_to
+            self.sent = FADING * self.sent + (gap if self.uncounted < gap < LONGEST_GAP else self.uncounted)
+            self.arrived = FADING * self.arrived + self.uncounted
+            self.quality, self.counted_to, self.uncounted = self.arrived / self.sent, self.number, 0
+
+
+@lru_cache(RECENT)
+def _sets_of(heard: tuple[int, ...], deaf: int) -> tuple[Peers, Peers]:
+    bits = list(map(only, heard))
+    everyone = reduce(or_, bits, 0)
+    return everyone, reduce(or_, (bit for i, bit in enumerate(bits) if not deaf >> i & 1), 0) if deaf else everyone
 
 
 class Neighbours:
@@ -81,11 +112,18 @@ class Neighbours:
         self.on_loss: Callable[[int, Neighbour], None] = lambda peer, last: None
         self._id, self._short_id = identity.id, short_id(identity.id)
         self._sent_at: deque[float] = deque()  # of our beacons that are still fresh
+        self._measure_at = -math.inf
+        self._numbers = deque([self.next_number], maxlen=ONE_WAY_AFTER)  # as they stood at the latest measurements
 
     def is_live(self, peer: int) -> bool:
         """Whether the link works both ways. A recording of old beacons cannot pass for that."""
         neighbour = self.table.get(peer)
         return neighbour is not None and neighbour.echo >= self.next_number - len(self._sent_at)
+
+    def two_way(self) -> dict[int, Neighbour]:
+        """Those that have echoed us lately. Unlike `is_live`, this rides out a few lost beacons."""
+        since = self._numbers[0]
+        return {peer: one for peer, one in self.table.items() if one.echo >= since}
 
     def is_vouched_for(self, peer: int, since: float) -> bool:
         """Whether some neighbour has heard the peer since then."""
@@ -94,35 +132,58 @@ class Neighbours:
 
     def hear(self, now: float, sender: int, beacon: Beacon) -> None:
         number, heard, echoes, roll, payload = beacon
-        if len(heard) != len(echoes):
+        if len(heard) != len(echoes) or len(heard) > MAX_ECHOES:
             raise WireError("a beacon's echoes do not pair up")
         if (neighbour := self.table.get(sender)) is None:
-            neighbour = self.table[sender] = Neighbour(now, number)
-            self.everyone |= only(sender)
+            bit = only(sender)
+            neighbour = self.table[sender] = Neighbour(bit, now, number, number - 1, reaches=bit)
+            self.everyone |= bit
         neighbour.heard_at, neighbour.number, neighbour.payload = now, number, payload
-        if self._id in heard:
-            neighbour.echo = echoes[heard.index(self._id)]
+        neighbour.uncounted += 1
+        if heard and self._id in heard:
+            neighbour.echo = echoes[place := heard.index(self._id)]
+            if roll:
+                neighbour.finds_us_faint = roll.faint >> place & 1 == 1
         if roll:
-            neighbour.name, neighbour.relies_on_us = roll.name, roll.relays is None or self._short_id in roll.relays
-            neighbour.note_roll(now, heard)
+            neighbour.name, relays, vital, _, deaf = roll
+            neighbour.relies_on_us = relays is None or self._short_id in relays
+            neighbour.needs_us = relays is None or (neighbour.relies_on_us and self._short_id in relays[:vital])
+            neighbour.note_roll(now, heard, deaf)
+
+    def review(self, now: float) -> None:
+        """Call before each roll. Drops those who have fallen silent, and measures the links to the rest."""
+        table = self.table
+        if lost := [peer for peer, entry in table.items() if now - entry.heard_at >= LIVE_FOR]:
+            for peer in lost:
+                self.on_loss(peer, table.pop(peer))
+            self.everyone = reduce(or_, (one.bit for one in table.values()), 0)
+        if now >= self._measure_at:
+            self._measure_at, since = now + MEASURE_PERIOD, self._numbers[0]
+            self._numbers.append(self.next_number)
+            for one in table.values():
+                one.measure()
+                one.is_deaf = one.finds_us_faint or (one.echo < since and len(one.rolls) > 0)
 
     def make_beacon(self, now: float, payload: bytes, urgent: Collection[int]) -> Beacon:
         """One that echoes only the peers who are waiting for it."""
         return self._beacon(now, [peer for peer in urgent if peer in self.table][:MAX_ECHOES], None, payload)
 
-    def make_roll(self, now: float, payload: bytes, urgent: Collection[int], relays: Collection[int]) -> Beacon:
+    def make_roll(self, now: float, payload: bytes, urgent: Collection[int], relays: Relays) -> Beacon:
         """Peers in `urgent` come first in a crowd."""
         table = self.table
-        for peer in [peer for peer, entry in table.items() if now - entry.heard_at >= LIVE_FOR]:
-            self.on_loss(peer, table.pop(peer))
-            self.everyone ^= only(peer)
         heard = list(table)
         if len(heard) > MAX_ECHOES:
             heard = sorted(heard, key=lambda peer: 0 if peer in urgent else table[peer].echoed_in)[:MAX_ECHOES]
-            for peer in heard:
-                table[peer].echoed_in = self.next_number
-        named = tuple(map(short_id, relays)) if len(relays) <= MAX_RELAYS else None
-        return self._beacon(now, heard, Roll(self.identity.name, named), payload)
+        faint = deaf = 0
+        for place, peer in enumerate(heard):
+            (one := table[peer]).echoed_in = self.next_number
+            if one.quality < FAINT:
+                faint |= 1 << place
+            if one.is_deaf:
+                deaf |= 1 << place
+        chosen = relays.vital + relays.spare
+        named = tuple(map(short_id, chosen)) if len(chosen) <= MAX_RELAYS else None
+        return self._beacon(now, heard, Roll(self.identity.name, named, len(relays.vital), faint, deaf), payload)
 
     def _beacon(self, now: float, heard: list[int], roll: Roll | None, payload: bytes) -> Beacon:
         self._sent_at.append(now)

@@ -2,98 +2,142 @@
 
 Each peer names the few neighbours that between them reach all who are two hops away: multipoint relays, as in
 RFC 7181. One of those repeats a message only if the copies that it has heard leave a neighbour of its own out.
+With a thrifty message, the spare relays wait a tick, and mostly find that they are not needed.
 A message for one peer is repeated only by those who are fewer hops from it, as its latest flood showed.
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Mapping
+from functools import reduce
+from operator import or_
 
-from agv_comms.frames import MAX_HOPS, Message
-from agv_comms.neighbours import Neighbours, Peers, only
+from agv_comms.census import Census
+from agv_comms.frames import MAX_HOPS, Care, Floods, Label, Message, Reason
+from agv_comms.neighbours import FAINT, MAX_RELAYS, Neighbours, Relays
+from agv_comms.peer_sets import EVERYONE, Peers, only
 
 COVERAGE = 3  # relays that reach each peer two hops away, where there are as many, so that loss seldom ends a flood
 CROWD = 16  # neighbours, beyond which copies abound: one relay fewer will do, and only the first copy can call on us
-CHOICE_PERIOD = 0.95  # s, unless a neighbour comes or goes
-REMEMBER_FOR = 30.0  # s, far longer than a message can stay in flight
-EVERYONE = -1
+CHOICE_PERIOD = 0.95  # s, unless a relay goes
+# At each tick of a thrifty message's wait, a relay repeats it if more than this share of its neighbours are left out.
+THRIFTY_VITAL = 0.3, 0.0
+THRIFTY_SPARE = 1.0, 0.45
 
-Label = tuple[int, int]
+WINDOW = 5.0  # s, longer than one flood can overtake another by
+FLOODS_A_SECOND = 2000  # from one origin on one topic, over a window: ten times what a busy console needs
+ALL_FLOODS_A_SECOND = 10_000
 
 
-def choose_relays(reach: Mapping[int, Peers], coverage: int = COVERAGE) -> list[int]:
-    """A greedy cover. `reach` has, for each neighbour, the peers that it hears and we do not."""
+def choose_relays(reach: Mapping[int, Peers], quality: Mapping[int, float], coverage: int = COVERAGE) -> Relays:
+    """A greedy cover. Each neighbour has the peers that it reaches and we do not, and the quality of its link."""
     covered = [EVERYONE] + [0] * coverage  # at least so many times
-    candidates, chosen = dict(reach), []
-    while candidates:
-        short = ~covered[coverage]
-        gain, best = max([((peers & short).bit_count(), neighbour) for neighbour, peers in candidates.items()])
-        if not gain:
-            break
-        chosen.append(best)
-        peers = candidates.pop(best)
-        for times in range(coverage, 0, -1):
-            covered[times] |= covered[times - 1] & peers
-    return chosen
+    candidates, relays = dict(reach), Relays([], [])
+    for chosen, wanted in zip(relays, (1, coverage), strict=True):
+        while candidates and len(chosen) <= MAX_RELAYS:
+            short = ~covered[wanted]
+            gain, best = max([((peers & short).bit_count() * quality[one], one) for one, peers in candidates.items()])
+            if not gain:
+                break
+            chosen.append(best)
+            peers = candidates.pop(best)
+            for times in range(coverage, 0, -1):
+                covered[times] |= covered[times - 1] & peers
+    return relays
 
 
 class Relay:
-    def __init__(self, neighbours: Neighbours, hops: Mapping[int, int]) -> None:
-        self._hops = hops
-        self._neighbours = neighbours
-        self._duties: dict[Label, Message] = {}
+    def __init__(self, neighbours: Neighbours, census: Census, dropped: Counter[Reason]) -> None:
+        self._neighbours, self._census, self._dropped = neighbours, census, dropped
+        self._id = neighbours.identity.id
+        self._duties: dict[Label, tuple[Message, bool, int]] = {}  # whether we are vital, and the ticks waited
         self._reached: dict[Label, Peers] = {}  # by the copies heard; `EVERYONE` once we have dealt with the message
         self._earlier: Mapping[Label, Peers] = {}
-        self._forget_at = self._choose_at = -math.inf
-        self._relays: list[int] = []
-        self._chosen_among: Peers = 0
+        self._counts: dict[tuple[int, int], int] = {}  # of this window's floods, by origin and topic
+        self._window_ends_at = self._choose_at = -math.inf
+        self._relays = Relays([], [])
 
-    def our_relays(self, now: float) -> list[int]:
-        neighbours = self._neighbours
-        if now >= self._choose_at or not self._relays or self._chosen_among & ~neighbours.everyone:
-            afar = ~(neighbours.everyone | only(neighbours.identity.id))
-            reach = {peer: far for peer, one in neighbours.table.items() if (far := one.hears & afar)}
-            live = {peer: far for peer, far in reach.items() if neighbours.is_live(peer)}
-            self._relays = choose_relays(live, COVERAGE - (len(neighbours.table) > CROWD))
-            self._choose_at, self._chosen_among = now + CHOICE_PERIOD, sum(map(only, self._relays))
+    def our_relays(self, now: float) -> Relays:
+        table, (vital, spare) = self._neighbours.table, self._relays
+        if now >= self._choose_at or not vital or not table.keys() >= {*vital, *spare}:
+            self._relays, self._choose_at = self._choose(), now + CHOICE_PERIOD
         return self._relays
 
-    def sift(self, sender: int, messages: Iterable[Message]) -> list[Message]:
-        """Take note of one frame's messages, and return those that are new to us."""
-        news, reached, own_id = [], self._reached, self._neighbours.identity.id
-        neighbour = self._neighbours.table.get(sender)
-        reach = only(sender) | (neighbour.hears if neighbour else 0)
-        is_duty = neighbour is None or neighbour.relies_on_us
-        is_crowded = len(self._neighbours.table) > CROWD
-        for message in messages:
-            if not message.origin:
-                news.append(message)
+    def sift(self, sender: int, floods: Floods) -> list[Message]:
+        """Take note of one frame's floods, and return those that are for us, and new."""
+        news, reached, table = [], self._reached, self._neighbours.table
+        for label, message in floods:
+            if (so_far := reached.get(label)) == EVERYONE:
                 continue
-            label = message[2:4]
-            so_far = reached.get(label)
+            neighbour = table.get(sender)
+            is_duty = neighbour is None or neighbour.relies_on_us
             if so_far is None:
-                if message.origin == own_id or label in self._earlier:
+                if not self._admit(label, message.topic):
                     continue
-                if message.target in (0, own_id):
+                if not message.target:
                     news.append(message)
-                is_spared = not self._is_on_the_way(message) if message.target else is_crowded and not is_duty
-                so_far = EVERYONE if is_spared else only(message.origin)
-            elif so_far == EVERYONE:
-                continue
-            reached[label] = so_far | reach
-            if is_duty and message.hops_left > 0 and so_far != EVERYONE:
-                self._duties[label] = message
+                    is_spared = not is_duty and len(table) > CROWD and message.care != Care.THOROUGH
+                elif is_spared := message.target == self._id:
+                    news.append(message)
+                else:
+                    is_spared = self._census.hops.get(message.target, MAX_HOPS) > message.hops_left
+                if is_spared:
+                    reached[label] = EVERYONE
+                    continue
+                so_far = only(message.origin)
+            reached[label] = so_far | (neighbour.reaches if neighbour else only(sender))
+            if is_duty and message.hops_left > 0 and label not in self._duties:
+                self._duties[label] = message, neighbour is None or neighbour.needs_us, 0
         return news
 
     def take_due(self, now: float) -> list[Message]:
-        due = []
-        for label, (topic, body, origin, number, hops_left, target) in self._duties.items():
-            if self._neighbours.everyone & ~self._reached[label]:
-                due.append(Message(topic, body, origin, number, hops_left - 1, target))
+        """Call once a tick."""
+        due, waiting, neighbours = [], {}, self._neighbours
+        for label, (message, is_vital, waited) in self._duties.items():
+            left_out = (neighbours.everyone & ~self._reached[label]).bit_count()
+            patience = (THRIFTY_VITAL if is_vital else THRIFTY_SPARE) if message.care == Care.THRIFTY else (0.0,)
+            if left_out > patience[waited] * len(neighbours.table):
+                due.append(Message(*message[:4], message.hops_left - 1, *message[5:]))
+            elif left_out and waited + 1 < len(patience):
+                waiting[label] = message, is_vital, waited + 1
+                continue
             self._reached[label] = EVERYONE
-        self._duties = {}
-        if now >= self._forget_at:
-            self._earlier, self._reached, self._forget_at = self._reached, {}, now + REMEMBER_FOR
+        self._duties = waiting
+        if now >= self._window_ends_at:
+            self._window_ends_at = now + WINDOW
+            self._census.outdate(self._earlier)
+            self._earlier, self._counts = self._reached, {}
+            self._reached = {label: self._earlier[label] for label in waiting}
         return due
 
-    def _is_on_the_way(self, message: Message) -> bool:
-        return self._hops.get(message.target, MAX_HOPS) <= message.hops_left
+    def _admit(self, label: Label, topic: int) -> bool:
+        origin, number = label
+        if origin == self._id or label in self._earlier:
+            return False
+        count = self._counts.get((origin, topic), 0)
+        if number <= (outdated := self._census.outdated.get(origin, 0)):
+            self._dropped[Reason.REPLAYED] += 1
+        elif (
+            count >= FLOODS_A_SECOND * WINDOW
+            or len(self._reached) >= ALL_FLOODS_A_SECOND * WINDOW
+            or not (outdated or self._census.enrol(origin))
+        ):
+            self._dropped[Reason.EXCESSIVE] += 1
+        else:
+            self._counts[origin, topic] = count + 1
+            return True
+        return False
+
+    def _choose(self) -> Relays:
+        """A neighbour that hears us badly, or not at all, needs a relay as much as one that is two hops away."""
+        candidates = self._neighbours.two_way()
+        near = reduce(or_, [one.bit for one in candidates.values() if not one.is_deaf], only(self._id))
+        well_reached = reduce(or_, [one.reaches ^ one.bit for one in candidates.values()], near)
+        last_resort = ~(well_reached | self._neighbours.everyone)
+        reach = {
+            peer: far
+            for peer, one in candidates.items()
+            if (far := (one.reaches ^ one.bit) & ~near | one.hears & last_resort)
+        }
+        quality = {peer: min(one.quality, FAINT) if one.is_deaf else one.quality for peer, one in candidates.items()}
+        return choose_relays(reach, quality, COVERAGE - (len(self._neighbours.table) > CROWD))

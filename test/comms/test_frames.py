@@ -4,7 +4,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agv_comms.frames import MAX_BODY_BYTES, MAX_FRAME_BYTES, Frame, FrameError, Message, Reason, batches, seal, unseal
+from agv_comms.frames import (
+    MAX_BODY_BYTES,
+    MAX_FRAME_BYTES,
+    MAX_TOPIC,
+    Frame,
+    FrameError,
+    Message,
+    Reason,
+    batches,
+    seal,
+    unseal,
+)
 from agv_comms.wire import WireError, pack, unpack
 
 KEY = b"k" * 32
@@ -32,7 +43,7 @@ def test_changing_any_byte_or_the_key_is_noticed():
 
 @given(st.lists(st.integers(0, MAX_BODY_BYTES), max_size=40))
 def test_batches_keep_the_order_and_each_fits_a_frame(sizes):
-    messages = [Message(2**63, bytes(size), 2**63, 2**63, 64, 2**63) for size in sizes]
+    messages = [Message(MAX_TOPIC, bytes(size), 2**63, 2**63, 64, 2**63, 2) for size in sizes]
     groups = list(batches(messages))
     assert [message for group in groups for message in group] == messages
     assert all(len(seal(Frame(1, 1, group), KEY)) <= MAX_FRAME_BYTES for group in groups)

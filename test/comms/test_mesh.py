@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from agv_comms.census import ANNOUNCEMENTS_A_SECOND
 from agv_comms.frames import Frame, Message, Reason, seal
-from agv_comms.neighbours import all_of, only
+from agv_comms.peer_sets import only
 from agv_comms.relay import COVERAGE, choose_relays
 from agv_comms.store import Store
 from agv_comms.wire import pack
@@ -36,7 +36,7 @@ def test_a_flood_crosses_many_hops_once_and_a_plain_message_only_one():
     network["a"].mesh.flood(GREETING, "far")
     network["a"].mesh.send(GREETING, "near")
     network.run(2)
-    assert heard == {"a": [], "b": ["far", "near"], "c": ["far"], "d": ["far"], "e": ["far"], "f": ["far"]}
+    assert heard == {"a": [], "b": ["near", "far"], "c": ["far"], "d": ["far"], "e": ["far"], "f": ["far"]}
 
 
 def test_nobody_repeats_what_everyone_has_heard():
@@ -102,10 +102,10 @@ def test_nonsense_behind_a_valid_key_changes_no_order_and_raises_nothing(message
 
 
 def test_a_few_relays_cover_everyone_two_hops_away_several_times_over():
-    reach = {neighbour: all_of((100, 101)) for neighbour in range(10)} | {10: only(102)}
-    relays = choose_relays(reach)
-    assert len(relays) == COVERAGE + 1
-    assert 10 in relays
+    reach = {neighbour: only(100) | only(101) for neighbour in range(10)} | {10: only(102)}
+    relays = choose_relays(reach, dict.fromkeys(reach, 0.9) | {4: 1.0})
+    assert relays.vital == [4, 10]
+    assert len(relays.spare) == COVERAGE - 1
 
 
 def test_a_flood_that_is_insisted_on_gets_through_loss_and_arrives_once():
@@ -138,7 +138,9 @@ def test_a_large_fleet_shares_one_rate_of_announcements_and_still_knows_everyone
     assert sum(counts[name] for name in names[8:]) <= 12 * ANNOUNCEMENTS_A_SECOND
 
 
-@pytest.mark.parametrize("message", [Message(99, b"", 5, 1, 2**64 - 1), Message(99, bytes(1240), 5, 1, 3)])
+@pytest.mark.parametrize(
+    "message", [Message(99, b"", 5, 1, 2**64 - 1), Message(99, bytes(1240), 5, 1, 3), Message(2**60, b"", 5, 1, 3)]
+)
 def test_a_flood_that_could_not_be_passed_on_is_dropped(message):
     network = Network("ab")
     network.run(2)
