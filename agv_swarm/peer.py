@@ -7,6 +7,7 @@ from typing import NamedTuple
 from agv_comms.blobs import Blobs
 from agv_comms.mesh import Mesh
 from agv_comms.store import Store, Writes, boot
+from agv_comms.survey import Survey
 from agv_comms.witnesses import PRESENT_FOR
 from agv_core.order import Order
 from agv_swarm.commands.board import Board
@@ -28,7 +29,8 @@ class BasePeer:
     def __init__(self, name: str, key: bytes, disk: Mapping[str, bytes], rng: Random) -> None:
         self.store = Store(disk)
         self.identity = boot(name, self.store, rng)
-        self.mesh = Mesh(self.identity, key)
+        self.mesh = Mesh(self.identity, key, self.store)
+        self.survey = Survey(self.mesh)
         self.orders = OrderBook(self.mesh, self.store, rng)
         self.blobs = Blobs(self.mesh, self.store, Random(self.identity.id))
         self.fleet: dict[int, Member] = {}
@@ -59,6 +61,7 @@ class BasePeer:
         self.commands.step(now)
         self._lookout.step(now)
         self.blobs.step(now)
+        self.survey.step(now)
         return Output(self.mesh.flush(now), self.store.take_writes())
 
     def _hear_status(self, now: float, robot: int, status: Status) -> None:
