@@ -16,10 +16,9 @@ from agv_swarm.roadmap import Roadmap, compile_roadmap
 from agv_swarm.warmup import compile_kernels
 from bench.allocation_baselines import Greedy, solve_with_or_tools
 from bench.allocation_ghosts import Ghosts
-from bench.grid_fleet import AGENT, Task, read_grid, read_tasks
+from bench.grid_fleet import AGENT, COLUMNS, Task, column_files, read_grid, read_tasks
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
-COLUMNS = [f"{agents}/{rate}" for agents in (20, 50) for rate in (0.5, 1, 2, 10)]
 VARIANTS = ("greedy", "no-pheromone", "no-sequences", "no-gossip", "full")
 
 
@@ -51,9 +50,8 @@ def ablation(folder: Path, variants: tuple[str, ...], columns: tuple[str, ...], 
     for variant in variants:
         click.echo(f"{variant:14}", nl=False)
         means, started = [], time.process_time()
-        for agents, rate in (column.split("/") for column in columns):
-            roadmap = compile_roadmap(read_grid(folder / f"kiva-{agents}-500-5.map"), AGENT)
-            tasks = read_tasks(folder / f"kiva-{rate}.task")
+        for map_file, task_file in (column_files(folder, column) for column in columns):
+            roadmap, tasks = compile_roadmap(read_grid(map_file), AGENT), read_tasks(task_file)
             means.append(fmean(serve(roadmap, tasks, variant, seed) for seed in range(1, seeds + 1)))
             click.echo(f"{means[-1]:8.1f}", nl=False)
         click.echo(f"  {geometric_mean(means):.2f}, in {time.process_time() - started:.0f} s of CPU")

@@ -21,6 +21,7 @@ from agv_swarm.peer import Peer
 from agv_swarm.roadmap import compile_roadmap
 from agv_swarm.robot import RobotPeer
 
+COLUMNS = [f"{agents}/{rate}" for agents in (20, 50) for rate in (0.5, 1, 2, 10)]  # and tasks a step
 TICKS_A_STEP = 10
 STEPS_TO_START = 5  # before step 0, for the peers to find one another
 RELAY_SPACING = 0.95  # of the radio's range
@@ -32,6 +33,12 @@ class Task(NamedTuple):
     release: int
     pickup: int  # endpoints, numbered row by row
     delivery: int
+
+
+def column_files(folder: Path, column: str) -> tuple[Path, Path]:
+    """The map and the tasks."""
+    agents, rate = column.split("/")
+    return folder / f"kiva-{agents}-500-5.map", folder / f"kiva-{rate}.task"
 
 
 def read_grid(file: Path) -> Site:

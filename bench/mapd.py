@@ -14,12 +14,13 @@ from bench.grid_fleet import GridFleet, read_grid, read_tasks
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 STALLED = 1000  # steps with no delivery
+ALL_IN_EARSHOT = 100  # agents. Simulating that for more takes too long, since every frame goes to every one.
 IN_EARSHOT = 50
 
 
 def usual_range(site: Site) -> float:
     agents = sum(station.kind is StationKind.PARKING for station in site.stations.values())
-    return math.sqrt(IN_EARSHOT / agents * site.grid.cells.size / math.pi) if agents > IN_EARSHOT else math.inf
+    return math.sqrt(IN_EARSHOT / agents * site.grid.cells.size / math.pi) if agents > ALL_IN_EARSHOT else math.inf
 
 
 @click.command(help=__doc__)
@@ -31,7 +32,7 @@ def usual_range(site: Site) -> float:
     "--range",
     "reach",
     type=float,
-    help=f"Of the radio, in cells. By default, about {IN_EARSHOT} agents are in earshot.",
+    help=f"Of the radio, in cells. By default: all of up to {ALL_IN_EARSHOT} agents, else about {IN_EARSHOT}.",
 )
 @click.option("--seed", default=1)
 def main(map_file: Path, task_file: Path, out: Path, loss: float, reach: float | None, seed: int) -> None:
