@@ -47,13 +47,19 @@ class Network:
         in_flight = []
         for name, peer in self.peers.items():
             frames, writes = peer.step(self.now)
-            self.disks[name] = {key: value for key, value in (self.disks[name] | writes).items() if value is not None}
-            in_flight += [(name, frame) for frame in frames]
+            if self.commit(name, writes):
+                in_flight += [(name, frame) for frame in frames]
         self.sent += in_flight
         for sender, frame in in_flight:
             for name, peer in self.peers.items():
                 if (sender, name) in self.links and self.rng.random() >= self.loss:
                     peer.receive(self.now, frame)
+
+    def commit(self, name, writes):
+        """Whether the step's frames may be sent."""
+        if writes:
+            self.disks[name] = {key: value for key, value in (self.disks[name] | writes).items() if value is not None}
+        return True
 
     def accept(self, name, order, within=30):
         """Submit an order at one peer, as a client does, and say whether it was accepted."""
