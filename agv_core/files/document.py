@@ -5,6 +5,8 @@ So `no`, `007` and `1e3` stay names where a name is wanted, and every complaint 
 
 from __future__ import annotations
 
+import json
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +21,7 @@ from agv_core.order import MAX_NAME_BYTES
 
 MAX_DEPTH = 20
 MAX_COORDINATE = 1e7  # m, which leaves room for UTM
+SURROGATE_PAIR = re.compile(r"\\(?:\\|u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})")  # or `\\`
 FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -27,6 +30,7 @@ def read_document(file: Path) -> Value:
 
 
 def parse_document(text: str, file: Path) -> Value:
+    text = SURROGATE_PAIR.sub(_as_one_character, text)
     try:
         _check_depth(text)
         root = yaml.compose(text, yaml.CSafeLoader)
@@ -40,6 +44,11 @@ def parse_document(text: str, file: Path) -> Value:
     if root is None:
         raise InputError("the file is empty", file)
     return Value(root, file)
+
+
+def _as_one_character(escape: re.Match[str]) -> str:
+    """JSON escapes an emoji in two halves, which libyaml refuses."""
+    return escape[0] if escape[0] == "\\\\" else json.loads(f'"{escape[0]}"')
 
 
 def _language(file: Path) -> str:
