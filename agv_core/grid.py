@@ -31,6 +31,11 @@ class OccupancyGrid:
         """The centres of the occupied cells, in the map's frame."""
         return self.origin.transform((np.argwhere(self.cells == OCCUPIED)[:, ::-1] + 0.5) * self.resolution)
 
+    def is_like(self, other: "OccupancyGrid") -> bool:
+        """The same map, but for the digits that a file or a message drops."""
+        gaps = self.resolution - other.resolution, *self.origin.relative(other.origin)
+        return max(map(abs, gaps)) < 1e-6 and np.array_equal(self.cells, other.cells)
+
     def covers(self, points: Floats) -> NDArray[np.bool_]:
         """Whether each point is on the map."""
         local = self.origin.inverse().transform(points)

@@ -70,6 +70,9 @@ class Explorer:
         self._estimate, self._last_known = self._estimate._replace(pose=pose, lost=True), pose
         self._finder = MonteCarlo(self.grid(), pose, self._rng, FINDING)
 
+    def change_map(self, grid: OccupancyGrid, known: Iterable[Blob]) -> None:
+        """It goes by the fleet's own map, whatever the site's."""
+
     def hear(self, blob: Blob) -> None:
         if blob.name.startswith(submap.PREFIX) and blob.name not in self._atlas.submaps:
             self._add(blob)

@@ -40,19 +40,15 @@ class Upkeep:
     ) -> None:
         self.company = company
         self._rng = rng
-        self._tiles = Tiles(grid)
-        for blob in known:
-            self.hear(blob)
-        grid = replace(grid, cells=self._tiles.cells.copy()) if self._tiles.take_changed() else grid
-        self._filter = MonteCarlo(grid, start, rng, doubtful=doubtful)
-        self._disputes = Disputes(grid.cells.shape, (changes.MOVED_AFTER, changes.BUILT_AFTER))
+        self._last_known, self._is_doubtful = start, doubtful
         self._looks: dict[str, tuple[float, Pose]] = {}  # each scanner's latest
         self._review_at = -math.inf
-        self._chores: Iterator[bool] = iter(())
         self._made: list[Blob] = []
+        self._begin_on(grid, known)
 
     def update(self, odometry: Pose, scan: Scan) -> Estimate:
         estimate = self._filter.update(odometry, scan)
+        self._last_known, self._is_doubtful = self._last_known if estimate.lost else estimate.pose, estimate.lost
         if not estimate.lost and self._should_look(estimate.pose, scan):
             self._look(estimate.pose, scan)
         if not next(self._chores, False) and scan.stamp >= self._review_at:
@@ -60,7 +56,12 @@ class Upkeep:
         return estimate
 
     def restart(self, pose: Pose) -> None:
+        self._last_known, self._is_doubtful = pose, False
         self._filter = MonteCarlo(self.grid(), pose, self._rng)
+
+    def change_map(self, grid: OccupancyGrid, known: Iterable[Blob]) -> None:
+        if not grid.is_like(self._tiles.original):
+            self._begin_on(grid, known)
 
     def hear(self, blob: Blob) -> None:
         self._tiles.hear(blob)
@@ -74,6 +75,15 @@ class Upkeep:
 
     def grid(self) -> OccupancyGrid:
         return self._filter.grid()
+
+    def _begin_on(self, grid: OccupancyGrid, known: Iterable[Blob]) -> None:
+        self._tiles = Tiles(grid)
+        for blob in known:
+            self.hear(blob)
+        grid = replace(grid, cells=self._tiles.cells.copy()) if self._tiles.take_changed() else grid
+        self._filter = MonteCarlo(grid, self._last_known, self._rng, doubtful=self._is_doubtful)
+        self._disputes = Disputes(grid.cells.shape, (changes.MOVED_AFTER, changes.BUILT_AFTER))
+        self._chores: Iterator[bool] = iter(())
 
     def _should_look(self, pose: Pose, scan: Scan) -> bool:
         stamp, where = self._looks.get(scan.scanner, (-math.inf, pose))
