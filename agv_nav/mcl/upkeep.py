@@ -43,6 +43,7 @@ class Upkeep:
         self._last_known, self._is_doubtful = start, doubtful
         self._looks: dict[str, tuple[float, Pose]] = {}  # each scanner's latest
         self._review_at = -math.inf
+        self._chores: Iterator[bool]
         self._made: list[Blob] = []
         self._begin_on(grid, known)
 
@@ -83,7 +84,7 @@ class Upkeep:
         grid = replace(grid, cells=self._tiles.cells.copy()) if self._tiles.take_changed() else grid
         self._filter = MonteCarlo(grid, self._last_known, self._rng, doubtful=self._is_doubtful)
         self._disputes = Disputes(grid.cells.shape, (changes.MOVED_AFTER, changes.BUILT_AFTER))
-        self._chores: Iterator[bool] = iter(())
+        self._chores = iter(())
 
     def _should_look(self, pose: Pose, scan: Scan) -> bool:
         stamp, where = self._looks.get(scan.scanner, (-math.inf, pose))
