@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test soak lint setup-ros test-ros gazebo test-gazebo
+.PHONY: setup demo test soak bench lint setup-ros test-ros gazebo test-gazebo
 
 setup: .venv/ready
 
@@ -18,6 +18,10 @@ test: setup
 
 soak: setup
 	$(BIN)/python -m bench.soak
+
+# Every figure takes hours. ONLY=scale runs one section.
+bench: setup
+	$(BIN)/python -m bench $(ONLY)
 
 lint: setup
 	$(BIN)/ruff check .

@@ -25,12 +25,14 @@
   <exec_depend>python3-aiohttp</exec_depend>
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-filterpy-pip</exec_depend>
+  <exec_depend>python3-jsonschema</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-msgpack</exec_depend>
   <exec_depend>python3-networkx</exec_depend>
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-prometheus-client</exec_depend>
   <exec_depend>python3-psutil</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
@@ -43,7 +45,6 @@
   <exec_depend>rviz2</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
-  <test_depend>python3-jsonschema</test_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>
