@@ -23,7 +23,7 @@ from agv_comms.frames import (
     sort_out,
 )
 from agv_comms.keyring import Keyring
-from agv_comms.neighbours import Beacon, Neighbours
+from agv_comms.neighbours import BEACON_PERIOD, Beacon, Neighbours
 from agv_comms.relay import Relay
 from agv_comms.store import VISITORS, Identity, Store
 from agv_comms.wire import WireError, pack, unpack
@@ -31,7 +31,6 @@ from agv_comms.wire import WireError, pack, unpack
 T = TypeVar("T")
 Handler = Callable[[float, int, T], None]  # the time, the peer that the message came from first, and the message
 
-BEACON_PERIOD = 0.5  # s at most
 TELLINGS = 3  # of a flood that matters, a tick apart. Where all are in earshot, no relay makes up for a lost frame.
 GOLDEN = 0.618  # steps of this size, wrapped round, fall evenly
 

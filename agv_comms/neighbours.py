@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import lru_cache, reduce
 from operator import or_
 from typing import NamedTuple
@@ -12,14 +13,18 @@ from agv_comms.peer_sets import Peers, only
 from agv_comms.store import Identity
 from agv_comms.wire import RECENT, WireError
 
+BEACON_PERIOD = 0.5  # s at most
 LIVE_FOR = 3.0  # s from sending a beacon, during which an echo of it proves the link
 MAX_ECHOES = 16  # in one beacon; a crowd is echoed in turns
 MAX_RELAYS = 20
 ROLLS_KEPT = 6  # of a neighbour's in a crowd, which between them name all that it hears
+CROWD = 16  # neighbours, beyond which copies of a flood abound
+OUTLYING = 1 / 3  # of our number of neighbours. One with fewer is at the crowd's edge, or being left behind.
 
 MEASURE_PERIOD = 0.95  # s
 FADING = 0.85  # what is left of a count of beacons after each such period
 FAINT = 0.4  # a link of less quality is relied on only where there is no other
+UNLIKELY = 0.02
 ONE_WAY_AFTER = 6  # periods with no echo
 LONGEST_GAP = 1000  # beacons; a longer one is a restart
 
@@ -27,6 +32,12 @@ LONGEST_GAP = 1000  # beacons; a longer one is a restart
 def short_id(peer: int) -> int:
     """Enough of an id to ask a neighbour for something, where a mix-up costs only a spare frame."""
     return peer & 0xFFFF
+
+
+class Role(IntEnum):
+    NONE = 0
+    SPARE = 1
+    VITAL = 2
 
 
 class Relays(NamedTuple):
@@ -40,6 +51,7 @@ class Roll(NamedTuple):
     name: str
     relays: tuple[int, ...] | None  # `short_id` of each that should pass its floods on; None for all
     vital: int = 0  # so many of those, from the first, are vital
+    company: int = 0  # how many neighbours the sender has just heard
     faint: int = 0  # a bit for each peer echoed, set if the sender hears it badly
     deaf: int = 0  # likewise, if it hears the sender badly or not at all
 
@@ -62,17 +74,16 @@ class Neighbour:
     arrived: float = 0.0
     sent: float = 0.0
     quality: float = 1.0  # the share of its recent beacons that arrived
+    going_after: float = 2.5 * BEACON_PERIOD  # s of silence that loss does not explain: it has left our range
     finds_us_faint: bool = False
     is_deaf: bool = False  # to us, or nearly
     payload: bytes = b""
     name: str = ""
     echo: int = 0  # the latest of our beacons that it is known to have taken in
     echoed_in: int = 0  # the latest of our regular beacons that echoed it
-    relies_on_us: bool = True  # to relay for it
-    needs_us: bool = True  # as more than a spare
+    our_role: Role = Role.VITAL  # as its relay
     reaches: Peers = 0  # itself, and those who hear it well
     rolls: deque[Peers] = field(default_factory=lambda: deque(maxlen=ROLLS_KEPT))  # whom it hears
-    audiences: deque[Peers] = field(default_factory=lambda: deque(maxlen=ROLLS_KEPT))  # those of them that it reaches
     rolled_at: float = 0.0
 
     @property
@@ -82,11 +93,10 @@ class Neighbour:
     def note_roll(self, now: float, heard: tuple[int, ...], deaf: int) -> None:
         if len(heard) < MAX_ECHOES:
             self.rolls.clear()
-            self.audiences.clear()
         everyone, audience = _sets_of(heard, deaf)
         self.rolls.append(everyone)
-        self.audiences.append(audience)
-        self.reaches, self.rolled_at = reduce(or_, self.audiences, self.bit), now
+        self.reaches = reduce(or_, self.rolls) & (self.reaches & ~everyone | audience) | self.bit
+        self.rolled_at = now
 
     def measure(self) -> None:
         if self.uncounted:
@@ -94,6 +104,8 @@ class Neighbour:
             self.sent = FADING * self.sent + (gap if self.uncounted < gap < LONGEST_GAP else self.uncounted)
             self.arrived = FADING * self.arrived + self.uncounted
             self.quality, self.counted_to, self.uncounted = self.arrived / self.sent, self.number, 0
+            misses = math.log(UNLIKELY, 1 - self.quality) if UNLIKELY < 1 - self.quality < 1 else 1
+            self.going_after = BEACON_PERIOD * (math.ceil(misses) + 0.5)  # a beacon may be a tick or two late
 
 
 @lru_cache(RECENT)
@@ -107,6 +119,8 @@ class Neighbours:
     def __init__(self, identity: Identity) -> None:
         self.table: dict[int, Neighbour] = {}
         self.everyone: Peers = 0  # in the table
+        self.outliers: Peers = 0  # those who rely on us, and have far fewer neighbours than we do
+        self._few = 0.0
         self.next_number = identity.first_serial + 1
         self.identity = identity
         self.on_loss: Callable[[int, Neighbour], None] = lambda peer, last: None
@@ -120,10 +134,12 @@ class Neighbours:
         neighbour = self.table.get(peer)
         return neighbour is not None and neighbour.echo >= self.next_number - len(self._sent_at)
 
-    def two_way(self) -> dict[int, Neighbour]:
+    def two_way(self, now: float) -> dict[int, Neighbour]:
         """Those that have echoed us lately. Unlike `is_live`, this rides out a few lost beacons."""
         since = self._numbers[0]
-        return {peer: one for peer, one in self.table.items() if one.echo >= since}
+        return {
+            peer: one for peer, one in self.table.items() if one.echo >= since and now - one.heard_at < one.going_after
+        }
 
     def is_vouched_for(self, peer: int, since: float) -> bool:
         """Whether some neighbour has heard the peer since then."""
@@ -145,9 +161,15 @@ class Neighbours:
             if roll:
                 neighbour.finds_us_faint = roll.faint >> place & 1 == 1
         if roll:
-            neighbour.name, relays, vital, _, deaf = roll
-            neighbour.relies_on_us = relays is None or self._short_id in relays
-            neighbour.needs_us = relays is None or (neighbour.relies_on_us and self._short_id in relays[:vital])
+            neighbour.name, relays, vital, company, _, deaf = roll
+            if relays is None or self._short_id in relays:
+                neighbour.our_role = Role.VITAL if relays is None or self._short_id in relays[:vital] else Role.SPARE
+            else:
+                neighbour.our_role = Role.NONE
+            if neighbour.our_role and company < self._few:
+                self.outliers |= neighbour.bit
+            elif self.outliers:
+                self.outliers &= ~neighbour.bit
             neighbour.note_roll(now, heard, deaf)
 
     def review(self, now: float) -> None:
@@ -157,6 +179,7 @@ class Neighbours:
             for peer in lost:
                 self.on_loss(peer, table.pop(peer))
             self.everyone = reduce(or_, (one.bit for one in table.values()), 0)
+            self.outliers &= self.everyone
         if now >= self._measure_at:
             self._measure_at, since = now + MEASURE_PERIOD, self._numbers[0]
             self._numbers.append(self.next_number)
@@ -171,6 +194,9 @@ class Neighbours:
     def make_roll(self, now: float, payload: bytes, urgent: Collection[int], relays: Relays) -> Beacon:
         """Peers in `urgent` come first in a crowd."""
         table = self.table
+        going = [peer for peer, one in table.items() if now - one.heard_at >= one.going_after]
+        company = len(table) - len(going)
+        self._few = OUTLYING * company if company > CROWD else 0.0
         heard = list(table)
         if len(heard) > MAX_ECHOES:
             heard = sorted(heard, key=lambda peer: 0 if peer in urgent else table[peer].echoed_in)[:MAX_ECHOES]
@@ -179,11 +205,13 @@ class Neighbours:
             (one := table[peer]).echoed_in = self.next_number
             if one.quality < FAINT:
                 faint |= 1 << place
-            if one.is_deaf:
+            if one.is_deaf or peer in going:
                 deaf |= 1 << place
         chosen = relays.vital + relays.spare
         named = tuple(map(short_id, chosen)) if len(chosen) <= MAX_RELAYS else None
-        return self._beacon(now, heard, Roll(self.identity.name, named, len(relays.vital), faint, deaf), payload)
+        return self._beacon(
+            now, heard, Roll(self.identity.name, named, len(relays.vital), company, faint, deaf), payload
+        )
 
     def _beacon(self, now: float, heard: list[int], roll: Roll | None, payload: bytes) -> Beacon:
         self._sent_at.append(now)

@@ -25,6 +25,10 @@ def publisher(**parameters: object) -> Process:
     return node("publisher", "", None, **parameters)
 
 
+def rekeying(**parameters: object) -> Process:
+    return node("rekeying", "", None, **parameters)
+
+
 def rviz(namespace: str, simulated: bool = False) -> Process:
     time = ["--param", f"use_sim_time:={str(simulated).lower()}"]
     return Process("rviz", ["rviz2", "-d", str(RVIZ_CONFIGURATION), *ros_arguments(namespace), *time])

@@ -15,7 +15,7 @@ from tf2_msgs.msg import TFMessage
 
 from agv_comms.frames import Reason
 from agv_core.errors import InputError
-from agv_fleet.keys import read_key
+from agv_fleet.keys import read_keys
 from agv_fleet.ros import checks
 from agv_fleet.ros.checks import Arrival, Finding, Level
 from agv_fleet.ros.mounts import Mounts
@@ -44,13 +44,15 @@ class Doctor:
         self._findings: list[Finding] = []
         self._attempt("name", lambda: self._swarm.robot_name)
         self._attempt("start", self._navigation.starting_pose)
-        key = self._attempt("key", lambda: read_key(self._swarm.key_file))
+        keys = self._attempt("key", lambda: read_keys(self._swarm.key_file))
         self._roadmap = self._attempt(
             "site", lambda: compile_roadmap(self._swarm.read_site(), self._swarm.read_vehicle())
         )
         domain = self._attempt("mesh_domain", lambda: self._swarm.domain_apart_from(node))
         self._radio = None if domain is None else Radio(domain, self._swarm.mesh_on_network)
-        self._peer = Peer("doctor", key, {}, Random()) if key else None
+        self._peer = Peer("doctor", keys.current, {}, Random()) if keys else None
+        if keys and self._peer:
+            self._peer.mesh.keys.install(keys)
 
         self._mounts = Mounts(node, self._navigation.base_frame)
         self._sensors = needed_topics(self._navigation) | {"imu": Imu}

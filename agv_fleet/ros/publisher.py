@@ -9,7 +9,7 @@ from typing import Annotated
 from rclpy.node import Node
 
 from agv_comms.frames import Reason
-from agv_fleet.keys import read_key
+from agv_fleet.keys import read_keys
 from agv_fleet.ros.parameters import SwarmParameters, declare
 from agv_fleet.ros.radio import Radio
 from agv_fleet.ros.runtime import every_real, finish, run
@@ -27,7 +27,9 @@ class PublisherParameters:
 class SitePublisher:
     def __init__(self, node: Node) -> None:
         parameters = declare(node, SwarmParameters)
-        self._publisher = Publisher(parameters.read_site(), read_key(parameters.key_file), Random(), int(time.time()))
+        keys = read_keys(parameters.key_file)
+        self._publisher = Publisher(parameters.read_site(), keys.current, Random(), int(time.time()))
+        self._publisher.mesh.keys.install(keys)
         self._radio = Radio(parameters.domain_apart_from(node), parameters.mesh_on_network)
         self._ends_at = time.monotonic() + declare(node, PublisherParameters).wait
         self._said: Mapping[str, str] = {}
