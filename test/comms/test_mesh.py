@@ -8,7 +8,7 @@ from agv_comms.census import ANNOUNCEMENTS_A_SECOND
 from agv_comms.frames import Frame, Message, Reason, seal
 from agv_comms.peer_sets import only
 from agv_comms.relay import COVERAGE, choose_relays
-from agv_comms.store import Store
+from agv_comms.store import FORMAT, Store
 from agv_comms.wire import pack
 from agv_core.errors import InputError
 
@@ -84,7 +84,7 @@ def test_a_restart_keeps_a_peers_identity_and_a_wiped_disk_does_not():
 
 def test_a_store_from_a_newer_release_is_refused():
     with pytest.raises(InputError, match="newer release"):
-        Store({"format": pack(2)})
+        Store({"format": pack(FORMAT + 1)})
 
 
 values = st.recursive(
