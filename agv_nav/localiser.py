@@ -1,5 +1,6 @@
 """What navigation needs of a particle filter, whether it builds its map or is given one."""
 
+from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -41,6 +42,9 @@ class MapKeeper(Localiser, Protocol):
 
     def restart(self, pose: Pose) -> None:
         """Go on from a pose that an operator gave."""
+
+    def change_map(self, grid: OccupancyGrid, known: Iterable[Blob]) -> None:
+        """The site has this map now, in the same frame. `known` are the blobs on the robot's disk."""
 
 
 class DeadReckoning:

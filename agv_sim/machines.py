@@ -105,13 +105,17 @@ class Maps:
         self._bookmark = Bookmark(roadmap.vehicle, peer.store.get(bookmark.KEY))
         if is_new := peer.identity.boot == 1:
             self._write(self._bookmark.save(told))
-        grid = None if sensing is Sensing.SLAM else roadmap.site.grid
+        self._site_map = roadmap.site.grid
+        grid = None if sensing is Sensing.SLAM else self._site_map
         known = self._blobs.held.values()
         self.keeper = map_keeper(grid, roadmap.vehicle, self._bookmark.pose, rng, known, doubtful=not is_new)
         self._blobs.on_arrival = self.keeper.hear
         self._company_at = -math.inf
 
     def step(self, now: float, status: DriveStatus) -> None:
+        if (grid := self._peer.roadmap.site.grid) is not self._site_map:
+            self._site_map = grid
+            self.keeper.change_map(grid, self._blobs.held.values())
         if now >= self._company_at:
             self._company_at = now + REPORT_PERIOD
             self.keeper.company.note(now, whereabouts(self._peer))

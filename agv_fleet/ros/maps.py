@@ -9,6 +9,7 @@ from rclpy.node import Node
 from agv_comms.store import Store, Writes
 from agv_comms.wire import pack, unpack
 from agv_core.blob import Blob
+from agv_core.grid import OccupancyGrid
 from agv_core.ports import DriveStatus
 from agv_fleet.database import Database
 from agv_fleet.ros.blobs import FROM_NAVIGATION, FROM_SWARM, BlobLink
@@ -48,7 +49,7 @@ class Maps:
         self._disk = Disk(node, file) if file else None
         self._store = Store(self._disk.read() if self._disk else {})
         self._bookmark = bookmark.Bookmark(vehicle, self._store.get(bookmark.KEY))
-        known = [unpack(Blob, stored) for stored in self._store.values("blob/")]
+        known = self._known()
         self.keeper = map_keeper(grid, vehicle, told or self._bookmark.pose, rng, known, doubtful=told is None)
         self._link = BlobLink(node, FROM_NAVIGATION, FROM_SWARM, known, self._hear)
         OTHER_ROBOTS.listen(node, self._on_other_robots)
@@ -62,9 +63,15 @@ class Maps:
         if writes and self._disk:
             self._disk.commit(writes)
 
+    def change_map(self, grid: OccupancyGrid) -> None:
+        self.keeper.change_map(grid, self._known())
+
     def close(self) -> None:
         if self._disk:
             self._disk.close()
+
+    def _known(self) -> list[Blob]:
+        return [unpack(Blob, stored) for stored in self._store.values("blob/")]
 
     def _hear(self, blob: Blob) -> None:
         self.keeper.hear(blob)

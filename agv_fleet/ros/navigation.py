@@ -13,8 +13,9 @@ from std_srvs.srv import Trigger
 from agv_core.errors import InputError
 from agv_core.files.maps import write_map
 from agv_core.geometry import Twist
+from agv_core.grid import OccupancyGrid
 from agv_core.ports import Course
-from agv_fleet.ros import messages
+from agv_fleet.ros import messages, site_map
 from agv_fleet.ros.diagnostics import ERROR, OK, WARN, Diagnostics, Health
 from agv_fleet.ros.maps import Maps
 from agv_fleet.ros.parameters import NavigationParameters, declare
@@ -51,6 +52,7 @@ class Navigation:
         self._sensors = Sensors(node, self._time, parameters, self._navigator, on_beat=self._on_beat)
         COURSE.listen(node, self._on_course)
         HANDLER_STATUS.listen(node, lambda status: self._navigator.on_load(status.loaded))
+        site_map.listen(node, self._on_site_map)
         node.create_subscription(Bool, "emergency_stop", self._on_emergency_stop, SENSOR)
         node.create_subscription(geometry.PoseWithCovarianceStamped, "initialpose", self._on_initial_pose, EVENTS)
         node.create_subscription(geometry.PoseStamped, "goal_pose", self._on_goal, EVENTS)
@@ -107,6 +109,11 @@ class Navigation:
     def _on_course(self, course: Course) -> None:
         self._course_at = self._time.now()
         self._navigator.follow(course)
+
+    def _on_site_map(self, grid: OccupancyGrid) -> None:
+        if self._maps and not self._parameters.map:
+            self._send_command(STILL)  # a large map's tables take longer to make than a control step
+            self._maps.change_map(grid)
 
     def _on_emergency_stop(self, engaged: Bool) -> None:
         self._emergency = engaged.data

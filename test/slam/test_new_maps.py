@@ -10,8 +10,11 @@ from agv_nav.company import Company
 from agv_nav.mcl.tiles import Tiles
 from agv_nav.mcl.upkeep import Upkeep
 from agv_sim.floor import Floor
+from agv_sim.scenario import Fault, Publication, Sensing
+from agv_sim.simulation import Simulation
 
 from support.driving import AGV, room
+from support.sites import make_scenario, make_site
 
 OLD = room((3, 0, 16, 10))  # where the new wing now stands
 WORLD = room((0, 0, 2, 3), (4, 6, 12, 7), (4, 3.2, 11, 3.6), (14, 0, 15, 6))
@@ -47,3 +50,15 @@ def test_the_same_map_again_changes_nothing():
     robot = Upkeep(NEW, HERE, np.random.default_rng(1), Company(AGV))
     robot.change_map(replace(NEW, resolution=float(np.float32(NEW.resolution)), cells=NEW.cells.copy()), ())
     assert robot.grid() is NEW
+
+
+def test_a_robot_localises_on_a_published_map_and_again_after_a_restart():
+    old, new = (make_site({"a": (0, 0), "b": (5, 0)}, ["ab"], "b", "a", walls) for walls in ([], [(3, 1, 3.4, 1.4)]))
+    changes = {"publish": (Publication(1.0, new),), "faults": (Fault(14.0, 1.0, power_off=("a",)),)}
+    simulation = Simulation(make_scenario(old, "a", [], sensing=Sensing.LIDAR, **changes), seed=1)
+    for time, site in ((0.5, old), (13.0, new), (18.0, new)):
+        while simulation.now < time:
+            simulation.step()
+        navigator = simulation.machines["a"].navigator
+        assert navigator.localiser.grid().is_like(site.grid)
+        assert not navigator.status().lost
