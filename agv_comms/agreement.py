@@ -11,10 +11,13 @@ from typing import NamedTuple
 
 from agv_comms.mesh import Mesh, Topic
 from agv_comms.store import Store
-from agv_comms.wire import pack, unpack
-from agv_comms.witnesses import is_majority
+from agv_comms.wire import WireError, pack, unpack
+from agv_comms.witnesses import answer, ask, is_majority
 
-RETRY = 0.15  # s, on top of the round trip
+RETRY = 0.15  # s, on top of the round trip, and that much more each time
+PATIENCE = 2.0  # s at most
+MAX_ROUND = 2**62
+MAX_VALUE_BYTES = 600
 BACK_OFF = (0.3, 1.5)  # s, at random, so that rival proposers stop outbidding one another
 
 
@@ -26,9 +29,9 @@ class Ballot(NamedTuple):
 
 class Proposal(NamedTuple):
     question: str
-    witnesses: tuple[int, ...]
     ballot: Ballot
-    value: bytes | None  # None asks for a promise (phase 1); a value asks that it be accepted (phase 2)
+    value: bytes | None = None  # None asks for a promise (phase 1); a value asks that it be accepted (phase 2)
+    tries: int = 0  # that went before this one
 
 
 class Vote(NamedTuple):
@@ -61,25 +64,24 @@ class Agreement:
         mesh: Mesh,
         store: Store,
         rng: Random,
-        is_closed: Callable[[str], bool],
+        witnesses_of: Callable[[str], tuple[int, ...]],
         on_decision: Callable[[str, bytes], None],
     ) -> None:
-        """Witnesses ignore a question that `is_closed`, which must then stay so, across restarts too."""
+        """`witnesses_of` a question are none unless it is known here and open. After `close` it must never be again."""
         self._mesh = mesh
         self._store = store
         self._rng = rng
-        self._is_closed = is_closed
+        self._witnesses_of = witnesses_of
         self._on_decision = on_decision
         self._attempts: dict[str, _Attempt] = {}
         self._round = 0
         mesh.subscribe(Topic.PROPOSAL, Proposal, self._hear_proposal)
         mesh.subscribe(Topic.VOTE, Vote, self._hear_vote)
 
-    def propose(self, question: str, witnesses: tuple[int, ...], wish: bytes) -> None:
+    def propose(self, question: str, wish: bytes) -> None:
         """Keep trying until a value is decided, which may be another peer's. Repeating the call changes nothing."""
-        attempt = self._attempts.get(question)
-        if not self._is_closed(question) and (attempt is None or attempt.proposal.witnesses != witnesses):
-            self._attempts[question] = _Attempt(wish, Proposal(question, witnesses, self._next_ballot(), None))
+        if question not in self._attempts and self._witnesses_of(question):
+            self._attempts[question] = _Attempt(wish, Proposal(question, self._next_ballot()))
 
     def close(self, question: str) -> None:
         """Forget a question whose outcome is now recorded elsewhere."""
@@ -87,49 +89,56 @@ class Agreement:
         self._store.delete(f"vote/{question}")
 
     def step(self, now: float) -> None:
-        for attempt in list(self._attempts.values()):
-            if now >= attempt.send_at:
-                attempt.send_at = now + RETRY + self._mesh.census.round_trip(attempt.proposal.witnesses)
-                self._mesh.flood(Topic.PROPOSAL, attempt.proposal, insist=True)
-                if vote := self._vote(attempt.proposal):
-                    self._hear_vote(now, self._mesh.identity.id, vote)
+        for attempt in [attempt for attempt in self._attempts.values() if now >= attempt.send_at]:
+            proposal, witnesses = attempt.proposal, self._witnesses_of(attempt.proposal.question)
+            attempt.proposal = proposal._replace(tries=proposal.tries + 1)
+            attempt.send_at = (
+                now + min(RETRY * (1 + proposal.tries), PATIENCE) + self._mesh.census.round_trip(witnesses)
+            )
+            silent = [peer for peer in witnesses if peer not in attempt.votes]
+            ask(self._mesh, silent, Topic.PROPOSAL, proposal, proposal.tries)
+            if vote := self._vote(proposal):
+                self._hear_vote(now, self._mesh.identity.id, vote)
 
     def _vote(self, proposal: Proposal) -> Vote | None:
-        if self._mesh.identity.id not in proposal.witnesses or self._is_closed(proposal.question):
+        if self._mesh.identity.id not in self._witnesses_of(proposal.question):
             return None
         stored = self._store.get(f"vote/{proposal.question}")
         vote = (unpack(Vote, stored) if stored else Vote(proposal.question)).after(proposal)
         self._store.put(f"vote/{proposal.question}", pack(vote))
-        return vote
+        return vote._replace(value=None) if vote.accepted == proposal.ballot else vote  # its proposer knows that value
 
     def _hear_proposal(self, now: float, origin: int, proposal: Proposal) -> None:
-        before = self._store.get(f"vote/{proposal.question}")
+        if not 0 < proposal.ballot.round < MAX_ROUND or len(proposal.value or b"") > MAX_VALUE_BYTES:
+            raise WireError("a proposal is out of range")
         if vote := self._vote(proposal):
-            self._mesh.reply(origin, Topic.VOTE, vote, is_repeat=pack(vote) == before)
+            answer(self._mesh, origin, Topic.VOTE, vote, proposal.tries)
 
     def _hear_vote(self, now: float, witness: int, vote: Vote) -> None:
         attempt = self._attempts.get(vote.question)
-        if attempt is None or witness not in attempt.proposal.witnesses:
+        if attempt is None or witness not in (witnesses := self._witnesses_of(vote.question)):
             return
+        if vote.promised.round >= MAX_ROUND or len(vote.value or b"") > MAX_VALUE_BYTES:
+            raise WireError("a vote is out of range")
         proposal = attempt.proposal
         if vote.promised > proposal.ballot:
             self._round = max(self._round, vote.promised.round)
-            retry = proposal._replace(ballot=self._next_ballot(), value=None)
+            retry = Proposal(vote.question, self._next_ballot())
             self._attempts[vote.question] = _Attempt(attempt.wish, retry, now + self._rng.uniform(*BACK_OFF))
         elif proposal.ballot == (vote.promised if proposal.value is None else vote.accepted):
             attempt.votes[witness] = vote
-            if is_majority(attempt.votes, proposal.witnesses):
+            if is_majority(attempt.votes, witnesses):
                 self._finish_phase(attempt)
 
     def _finish_phase(self, attempt: _Attempt) -> None:
-        proposal = attempt.proposal
-        if proposal.value is None:
+        question, ballot, value, _ = attempt.proposal
+        if value is None:
             latest = max(attempt.votes.values(), key=lambda vote: vote.accepted)
             value = attempt.wish if latest.value is None else latest.value
-            self._attempts[proposal.question] = _Attempt(attempt.wish, proposal._replace(value=value))
+            self._attempts[question] = _Attempt(attempt.wish, Proposal(question, ballot, value))
         else:
-            del self._attempts[proposal.question]
-            self._on_decision(proposal.question, proposal.value)
+            del self._attempts[question]
+            self._on_decision(question, value)
 
     def _next_ballot(self) -> Ballot:
         self._round += 1

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from agv_comms.wire import pack, unpack
 from agv_core.errors import InputError
 
-FORMAT = 1
-VISITORS = 2**63  # and up are the ids of those who keep nothing, and will soon leave
+FORMAT = 2
+GUESTS = 2**63  # and up are the ids of those who may be closed at any time, and are witnesses only for want of others
+VISITORS = GUESTS + 2**62  # and up are the ids of those who keep nothing, and will soon leave
 
 Writes = dict[str, bytes | None]  # None deletes
 
@@ -17,18 +18,19 @@ class Store:
     """Keys and values in memory, with a list of the changes that the shell has yet to commit."""
 
     def __init__(self, disk: Mapping[str, bytes]) -> None:
+        self.fault: str | None = None  # why the shell cannot commit. Nothing that relies on a write may then be done.
         self._values = dict(disk)
         self._writes: Writes = {}
-        if (found := self.get("format")) is None:
-            self.put("format", pack(FORMAT))
-        elif unpack(int, found) > FORMAT:
-            raise InputError(f"this store was written by a newer release, in format {unpack(int, found)}")
+        self.found_format = unpack(int, self.get("format") or pack(FORMAT))  # an older one is for its users to migrate
+        if self.found_format > FORMAT:
+            raise InputError(f"this store was written by a newer release, in format {self.found_format}")
+        self.put("format", pack(FORMAT))
 
     def get(self, key: str) -> bytes | None:
         return self._values.get(key)
 
     def values(self, prefix: str) -> list[bytes]:
-        return [value for key, value in sorted(self._values.items()) if key.startswith(prefix)]
+        return [self._values[key] for key in sorted(key for key in self._values if key.startswith(prefix))]
 
     def put(self, key: str, value: bytes) -> None:
         if self._values.get(key) != value:
@@ -54,9 +56,10 @@ class Identity(NamedTuple):
         return self.boot << 40
 
 
-def boot(name: str, store: Store, rng: Random) -> Identity:
+def boot(name: str, store: Store, rng: Random, comes_and_goes: bool = False) -> Identity:
     stored = store.get("identity")
-    previous = unpack(Identity, stored) if stored else Identity(name, rng.randrange(1, VISITORS), 0)
+    ids = (GUESTS, VISITORS) if comes_and_goes else (1, GUESTS)
+    previous = unpack(Identity, stored) if stored else Identity(name, rng.randrange(*ids), 0)
     identity = Identity(name, previous.id, previous.boot + 1)
     store.put("identity", pack(identity))
     return identity
@@ -64,4 +67,4 @@ def boot(name: str, store: Store, rng: Random) -> Identity:
 
 def visitor(name: str, rng: Random) -> Identity:
     """For a command that joins the mesh for a while. No order is left in its care."""
-    return Identity(name, VISITORS + rng.randrange(VISITORS), 1)
+    return Identity(name, rng.randrange(VISITORS, 2**64), 1)

@@ -37,10 +37,7 @@ class Order(NamedTuple):
         if not 0 < len(self.id.encode()) <= MAX_NAME_BYTES:
             raise InputError(f"an order's id takes 1 to {MAX_NAME_BYTES} bytes")
         for name in (self.pickup, self.dropoff):
-            if name not in site.stations:
-                raise InputError(unknown("station", name, site.stations))
-            if (kind := site.stations[name].kind) is not StationKind.LOAD:
-                raise InputError(f"{name!r} is a {kind} station, where no loads are handled")
+            check_load_station(site, name)
         if self.pickup == self.dropoff:
             raise InputError(f"pickup and dropoff are both {self.pickup!r}")
         self.check_terms()
@@ -52,6 +49,13 @@ class Order(NamedTuple):
         if self.due is not None and self.due < self.earliest:
             raise InputError("it is due before its earliest start")
         check_capabilities(self.needs)
+
+
+def check_load_station(site: Site, name: str) -> None:
+    if name not in site.stations:
+        raise InputError(unknown("station", name, site.stations))
+    if (kind := site.stations[name].kind) is not StationKind.LOAD:
+        raise InputError(f"{name!r} is a {kind} station, where no loads are handled")
 
 
 def split_capabilities(text: str) -> tuple[str, ...]:

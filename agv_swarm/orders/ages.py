@@ -1,7 +1,8 @@
-"""How long ago the fleet was given each order that has a due time or an earliest start, with no shared clock.
+"""How long ago the fleet was given each order, with no shared clock.
 
-A peer counts from when it first heard of an order, and takes any greater age that another tells it. So an age is
-never too great, and no load is picked early. Time in which every peer was switched off does not count.
+A peer counts from when it first heard of an order, and takes any greater age that its history shows. Witnesses also
+store and tell the ages of those that have a due time or an earliest start. So an age is never too great, and no load
+is picked early. Time in which every peer was switched off does not count.
 """
 
 import math
@@ -12,7 +13,7 @@ from typing import NamedTuple
 from agv_comms.mesh import Mesh
 from agv_comms.store import Store
 from agv_comms.wire import pack, unpack
-from agv_swarm.orders.entry import tag
+from agv_swarm.orders.entry import Entry, Stage, tag
 from agv_swarm.topics import Topic
 
 LONGEST_STEP = 1.0  # s. More than this between two steps may be a clock that jumped.
@@ -42,20 +43,32 @@ class Ages:
         return self._clock - self._born_at.get(order, self._clock)
 
     def all(self) -> dict[str, float]:
-        return {order: self._clock - born_at for order, born_at in self._born_at.items()}
+        """Of the open orders that have a due time or an earliest start."""
+        return {order: self.of(order) for orders in self._tagged.values() for order in orders}
 
-    def follow(self, order: str, witnesses: Collection[int]) -> None:
-        if order not in self._born_at:
+    def note(self, order: str, entry: Entry | None) -> None:
+        """The order's latest entry, or none once it is compacted."""
+        if entry is None:
+            del self._born_at[order]
+        else:
             saved = self._store.get(f"age/{order}")
-            self._born_at[order] = self._clock - (unpack(int, saved) if saved else 0)
-            self._tagged.setdefault(tag(order), []).append(order)
+            known = [unpack(int, saved) if saved else 0, *(event.at for event in entry.timeline)]
+            self._born_at[order] = self._clock - max(self.of(order), *known)
+        if entry and entry.stage is Stage.OPEN and entry.order.is_timed:
+            self._follow(order, entry.witnesses)
+        else:
+            self._forget(order)
+
+    def _follow(self, order: str, witnesses: Collection[int]) -> None:
+        if order not in (tagged := self._tagged.setdefault(tag(order), [])):
+            tagged.append(order)
         if self._mesh.identity.id in witnesses:
             self._witnessed[order] = None
 
-    def forget(self, order: str) -> None:
-        if self._born_at.pop(order, None) is not None:
-            self._tagged[tag(order)].remove(order)
-            if not self._tagged[tag(order)]:
+    def _forget(self, order: str) -> None:
+        if order in (tagged := self._tagged.get(tag(order), [])):
+            tagged.remove(order)
+            if not tagged:
                 del self._tagged[tag(order)]
             self._witnessed.pop(order, None)
             self._store.delete(f"age/{order}")

@@ -25,7 +25,7 @@ def test_a_store_of_format_1_opens_whole():
     assert entries["open"].order == Order("open", "rack", "dock", 2, 5, 600, 40, ("fork",))
     assert entries["attention"].note == "the load could not be lifted"
     assert (entries["carried"].robot, entries["carried"].reason) == (peer.identity.id, "it was nearest")
-    assert Carrier(peer.identity.id, peer.orders, peer.store).job == (entries["carried"].order, Phase.CARRYING)
-    assert unpack(Vote, peer.store.get("vote/0/open")).promised.proposer == peer.identity.id
+    assert Carrier(peer.identity.id, peer.orders, peer.store).job[:2] == (entries["carried"].order, Phase.CARRYING)
+    assert unpack(Vote, peer.store.get(f"vote/{entries['open'].question}")).promised.proposer == peer.identity.id
     network.tick()
     assert peer.orders.ages.of("open") > 0
