@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import NamedTuple
 
+from agv_comms.frames import Care
 from agv_comms.mesh import Mesh, Topic
 from agv_comms.replica import Record
 from agv_comms.wire import pack
@@ -52,7 +53,7 @@ class Custody:
         self.forget(record.key)
         request = _Request(record, _receipt(record), witnesses, now + PATIENCE)
         self._requests[record.key] = self._by_receipt[request.receipt] = request
-        self._mesh.flood(Topic.KEEP, Keep(record, 0), insist=True)
+        self._mesh.flood(Topic.KEEP, Keep(record, 0), insist=True, care=Care.THOROUGH)
         self._wait(now, request)
         self._hear_kept(now, self._mesh.identity.id, (request.receipt,))
 

@@ -8,6 +8,7 @@ from agv_comms.wire import pack, unpack
 from agv_core.errors import InputError
 
 FORMAT = 2
+IDENTITY = "identity"
 GUESTS = 2**63  # and up are the ids of those who may be closed at any time, and are witnesses only for want of others
 VISITORS = GUESTS + 2**62  # and up are the ids of those who keep nothing, and will soon leave
 
@@ -57,11 +58,11 @@ class Identity(NamedTuple):
 
 
 def boot(name: str, store: Store, rng: Random, comes_and_goes: bool = False) -> Identity:
-    stored = store.get("identity")
+    stored = store.get(IDENTITY)
     ids = (GUESTS, VISITORS) if comes_and_goes else (1, GUESTS)
     previous = unpack(Identity, stored) if stored else Identity(name, rng.randrange(*ids), 0)
     identity = Identity(name, previous.id, previous.boot + 1)
-    store.put("identity", pack(identity))
+    store.put(IDENTITY, pack(identity))
     return identity
 
 

@@ -81,10 +81,11 @@ class Swarm:
         self._prepare_site()
         drive = self._drive._replace(lost=True) if self._drive_is_silent() else self._drive
         output = self._peer.step(now, drive, self._handler, BatteryStatus(self._charge))
-        self._carry_out(output)
-        self._send_transfer(output.transfer)
-        self._send_course(output.course)
-        self._desk.announce()
+        if self._carry_out(output):
+            self._send_transfer(output.transfer)
+            self._send_course(output.course)
+        if not self._peer.orders.fault:
+            self._desk.announce()
 
     def _share_maps(self, now: float) -> None:
         self._map_link.step()
@@ -99,9 +100,10 @@ class Swarm:
         if not self._compiling and (job := self._peer.changeover.take_job()):
             self._compiling = self._compiler.submit(job)
 
-    def _carry_out(self, output: Output | RobotOutput) -> None:
-        self._database.commit(output.writes)
-        self._radio.send(output.frames)
+    def _carry_out(self, output: Output | RobotOutput) -> bool:
+        if is_safe := self._database.save(self._peer.orders, output.writes):
+            self._radio.send(output.frames)
+        return is_safe
 
     def _drive_is_silent(self) -> bool:
         return self._time.now() - self._drive_at > DRIVE_TIMEOUT
@@ -122,6 +124,8 @@ class Swarm:
         values |= {f"frames dropped as {reason}": count for reason, count in mesh.dropped.items()}
         if not math.isnan(self._charge):
             values["battery"] = f"{self._charge:.0%}"
+        if fault := self._peer.orders.fault:
+            return Health(ERROR, fault, values)
         if self._drive_is_silent():
             return Health(ERROR, f"waiting for {DRIVE_STATUS.topic}", values)
         if status is None:

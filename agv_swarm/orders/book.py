@@ -80,6 +80,12 @@ class OrderBook(Ledger):
         """The other peers whose disks have failed."""
         return self._peers.unfit
 
+    def set_fault(self, fault: str | None) -> None:
+        """The shell says why it could not commit a step's writes, or that all are on disk again."""
+        if fault and not self.fault:
+            self._mesh.forget_unsent()
+        self._store.fault = fault
+
     def age(self, order: str) -> float:
         """Seconds since the fleet was given it. Never too many."""
         return self.ages.of(order)

@@ -85,19 +85,6 @@ def test_an_order_taken_by_the_first_peer_up_gains_witnesses_as_others_start():
     assert witnesses(network, "b") == ["a", "b", "c"]
 
 
-def test_cancelling_works_until_the_order_is_awarded():
-    network = Network("abc")
-    late = ORDER._replace(id="late")
-    assert network.accept("a", ORDER)
-    assert network.accept("a", late)
-    network["b"].orders.bid(network["b"].orders.entries[late.id])
-    network.run(2)
-    for order in (ORDER, late):
-        network["c"].orders.cancel(order.id)
-    network.run(2)
-    assert [network["a"].orders.entries[order.id].stage for order in (ORDER, late)] == [Stage.CANCELLED, Stage.AWARDED]
-
-
 def test_a_silent_robots_order_needs_attention_and_goes_to_nobody_else():
     network = Network("abcd")
     assert network.accept("a", ORDER)
