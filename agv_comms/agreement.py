@@ -95,8 +95,7 @@ class Agreement:
             attempt.send_at = (
                 now + min(RETRY * (1 + proposal.tries), PATIENCE) + self._mesh.census.round_trip(witnesses)
             )
-            silent = [peer for peer in witnesses if peer not in attempt.votes]
-            ask(self._mesh, silent, Topic.PROPOSAL, proposal, proposal.tries)
+            ask(self._mesh, witnesses, attempt.votes, Topic.PROPOSAL, proposal, proposal.tries)
             if vote := self._vote(proposal):
                 self._hear_vote(now, self._mesh.identity.id, vote)
 
@@ -106,7 +105,8 @@ class Agreement:
         stored = self._store.get(f"vote/{proposal.question}")
         vote = (unpack(Vote, stored) if stored else Vote(proposal.question)).after(proposal)
         self._store.put(f"vote/{proposal.question}", pack(vote))
-        return vote._replace(value=None) if vote.accepted == proposal.ballot else vote  # its proposer knows that value
+        is_known = vote.promised == vote.accepted  # only that ballot's proposer counts such a vote, and chose the value
+        return vote._replace(value=None) if is_known else vote
 
     def _hear_proposal(self, now: float, origin: int, proposal: Proposal) -> None:
         if not 0 < proposal.ballot.round < MAX_ROUND or len(proposal.value or b"") > MAX_VALUE_BYTES:

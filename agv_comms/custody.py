@@ -67,8 +67,8 @@ class Custody:
             if now >= request.give_up_at:
                 self.forget(request.record.key)
             else:
-                silent = [peer for peer in request.witnesses if peer not in request.keepers]
-                ask(self._mesh, silent, Topic.KEEP, Keep(request.record, request.tries), request.tries)
+                keep = Keep(request.record, request.tries)
+                ask(self._mesh, request.witnesses, request.keepers, Topic.KEEP, keep, request.tries)
                 self._wait(now, request)
         owed, self._owed = self._owed, {}
         for (peer, tries), receipts in owed.items():

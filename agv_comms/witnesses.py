@@ -10,7 +10,7 @@ from agv_comms.store import GUESTS, VISITORS, Store
 from agv_comms.wire import pack, unpack
 
 KEY = "acquaintances"
-UNFIT_TOPIC = 13
+UNFIT_TOPIC, MINORITY_TOPIC = 13, 14
 WITNESSES = 3
 REMEMBERED = 16  # peers, across a restart
 PRESENT_FOR = 5.0  # s after a peer was last heard
@@ -24,11 +24,15 @@ def is_majority(peers: Collection[int], witnesses: Collection[int]) -> bool:
     return 2 * sum(witness in peers for witness in witnesses) > len(witnesses)
 
 
-def ask(mesh: Mesh, peers: Collection[int], topic: int, request: object, tries: int) -> None:
-    """Send a request that has gone unanswered so many times. A large fleet is spared a flood if it can be."""
-    others = [peer for peer in peers if peer != mesh.identity.id]
-    if mesh.census.is_large and tries < DIRECT_TRIES and all(peer in mesh.census.hops for peer in others):
-        for peer in others:
+def ask(
+    mesh: Mesh, witnesses: Collection[int], heard: Collection[int], topic: int, request: object, tries: int
+) -> None:
+    """Send a request to the witnesses not yet `heard`. In a large fleet, the nearest majority is tried first."""
+    hops, heard = mesh.census.hops, {*heard, mesh.identity.id}.intersection(witnesses)
+    others = [peer for peer in witnesses if peer not in heard]
+    if mesh.census.is_large and tries < DIRECT_TRIES and all(peer in hops for peer in others):
+        needed = len(others) if tries else len(witnesses) // 2 + 1 - len(heard)
+        for peer in nsmallest(needed, others, key=hops.__getitem__):
             mesh.reply(peer, topic, request, is_repeat=False)
     elif others:
         mesh.flood(topic, request, insist=True)
@@ -50,7 +54,9 @@ class Acquaintances:
         self._remembered = unpack(tuple[int, ...], store.get(KEY) or pack(()))
         self._unfit_spells: dict[int, tuple[float, float]] = {}  # when each first and last said so
         self._reviewed_at = -math.inf
+        self._told_size = -math.inf, 0  # when a peer who hears under half the fleet last said how large that is
         mesh.subscribe(UNFIT_TOPIC, str, self._hear_unfit)
+        mesh.subscribe(MINORITY_TOPIC, int, self._hear_minority)
 
     def review(self, now: float) -> None:
         """Call from the start, every few seconds."""
@@ -61,6 +67,9 @@ class Acquaintances:
         for peer in [peer for peer, (_, last) in self._unfit_spells.items() if now - last > 2 * PRESENT_FOR]:
             del self._unfit_spells[peer], self.unfit[peer]
         known = self._known(now)
+        heard, size = self._count(known)
+        if 2 * heard < size:  # a new peer among us cannot know that
+            self._mesh.share(MINORITY_TOPIC, size)
         if len(self._remembered) < min(len(known), REMEMBERED) or not known.keys() >= set(self._remembered):
             self._remembered = tuple(sorted(nsmallest(REMEMBERED, known, key=known.__getitem__)))
             self._store.put(KEY, pack(self._remembered))
@@ -78,8 +87,12 @@ class Acquaintances:
         """Three of the peers that we know, or all if there are fewer. None if most of those would be silent.
 
         The choice goes by a hash of the key, so that peers who are handed the same record choose the same witnesses.
+        Nor are there any while we hear under half the fleet, since the rest may have been handed it too.
         """
-        silences = self._known(now) | {self._mesh.identity.id: 0.0}
+        heard, size = self._count(known := self._known(now))
+        if 2 * heard < max(size, self._told_size[1] if now - self._told_size[0] < PRESENT_FOR else 0):
+            return None
+        silences = known | {self._mesh.identity.id: 0.0}
         witnesses = _choose(key, silences)
         present = [peer for peer in witnesses if silences[peer] < PRESENT_FOR]
         return witnesses if is_majority(present, witnesses) else None
@@ -97,6 +110,15 @@ class Acquaintances:
         silences = {peer: now - time - slack for peer, time in heard_at.items() if peer < VISITORS}
         silences |= {peer: self.silence(now, peer) for peer in self.unfit if peer in silences}
         return {peer: silence for peer, silence in silences.items() if silence < GONE_AFTER}
+
+    def _count(self, known: dict[int, float]) -> tuple[int, int]:
+        """The lasting peers that we hear, and those that we know, ourselves included."""
+        silences = (known | dict.fromkeys((self._mesh.identity.id, *self.unfit), 0.0)).items()
+        lasting = [silence for peer, silence in silences if peer < GUESTS]
+        return sum(silence < PRESENT_FOR for silence in lasting), len(lasting)
+
+    def _hear_minority(self, now: float, peer: int, size: int) -> None:
+        self._told_size = now, size
 
     def _notice_jump(self, now: float) -> None:
         if now - self._reviewed_at > PRESENT_FOR:  # it has just started, or its clock has jumped

@@ -2,6 +2,7 @@
 
 import sqlite3
 import zlib
+from abc import ABC, abstractmethod
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -18,11 +19,39 @@ RETRY_EVERY = 10  # steps, while commits fail
 REMEDY = "move it away, and this peer starts as a new one and fetches the orders from the others"
 
 
-class Database:
-    def __init__(self, file: Path) -> None:
-        self._file = file
+class Disk(ABC):
+    def __init__(self) -> None:
         self._unsaved: Writes = {}
         self._failed_steps = 0
+
+    @abstractmethod
+    def commit(self, writes: Writes) -> None:
+        """All of them, or none and `sqlite3.Error`."""
+
+    def save(self, book: OrderBook, writes: Writes) -> bool:
+        """Commit a step's writes, and say whether its frames may be sent and its commands given.
+
+        If that fails, the book is told, and the later steps rely on no write. All are kept until they can be made.
+        """
+        self._unsaved |= writes
+        is_unaware = book.fault is None
+        if self._failed_steps % RETRY_EVERY == 0:
+            try:
+                self.commit(self._unsaved)
+            except sqlite3.Error as error:
+                book.set_fault(f"its disk has failed: {error}")
+            else:
+                self._unsaved, self._failed_steps = {}, 0
+                book.set_fault(None)
+                return True
+        self._failed_steps += 1
+        return not is_unaware and IDENTITY not in self._unsaved  # or its next start would repeat this one's serials
+
+
+class Database(Disk):
+    def __init__(self, file: Path) -> None:
+        super().__init__()
+        self._file = file
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
             with ExitStack() as unless_ready:
@@ -46,32 +75,12 @@ class Database:
         return {key: value for key, value, _ in rows}
 
     def commit(self, writes: Writes) -> None:
-        """All of them, or none."""
         with self._connection:
             for key, value in writes.items():
                 if value is None:
                     self._connection.execute("DELETE FROM store WHERE key = ?", (key,))
                 else:
                     self._connection.execute("REPLACE INTO store VALUES (?, ?, ?)", (key, value, _checksum(key, value)))
-
-    def save(self, book: OrderBook, writes: Writes) -> bool:
-        """Commit a step's writes, and say whether its frames may be sent and its commands given.
-
-        If that fails, the book is told, and the later steps rely on no write. All are kept until they can be made.
-        """
-        self._unsaved |= writes
-        is_unaware = book.fault is None
-        if self._failed_steps % RETRY_EVERY == 0:
-            try:
-                self.commit(self._unsaved)
-            except sqlite3.Error as error:
-                book.set_fault(f"its disk has failed: {error}")
-            else:
-                self._unsaved, self._failed_steps = {}, 0
-                book.set_fault(None)
-                return True
-        self._failed_steps += 1
-        return not is_unaware and IDENTITY not in self._unsaved  # or its next start would repeat this one's serials
 
     def close(self) -> None:
         self._connection.close()

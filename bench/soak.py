@@ -1,8 +1,10 @@
 """Orders under seeded faults: is one that was accepted ever lost, lifted twice, or left unfinished?
 
 Each peer is the real mesh, order book and carrier. There is no floor, and robots bid at random, which contests an order
-far more than a colony does.
+far more than a colony does. An order is compacted almost as soon as it ends.
 """
+
+from collections import Counter
 
 import click
 
@@ -13,14 +15,21 @@ from bench.soak_fleet import Fleet
 @click.option("--schedules", default=2000, show_default=True)
 @click.option("--first", default=0, show_default=True, help="The first seed.")
 def main(schedules: int, first: int) -> None:
-    failures = orders = twins = 0
+    failures, deeds = 0, Counter[str]()
     for seed in range(first, first + schedules):
         fleet = Fleet(seed)
-        if fault := fleet.run():
+        try:
+            fault = fleet.run()
+        except Exception as error:
+            error.add_note(f"Replay it with --first {seed} --schedules 1")
+            raise
+        if fault:
             failures += 1
             click.echo(f"seed {seed}: {fault}. Replay it with --first {seed} --schedules 1")
-        orders, twins = orders + len(fleet.accepted), twins + len(fleet.twins)
-    click.echo(f"{schedules - failures} of {schedules} passed, with {orders} orders; {twins} were taken twice over")
+        deeds.update(fleet.deeds)
+    for deed, count in sorted(deeds.items()):
+        click.echo(f"{count:>8}  {deed}")
+    click.echo(f"{schedules - failures} of {schedules} schedules passed")
     raise SystemExit(bool(failures))
 
 

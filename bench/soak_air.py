@@ -1,4 +1,4 @@
-"""A radio that loses, delays, repeats and splits, differently from one spell to the next."""
+"""A radio that loses, in bursts too, delays, repeats and splits, differently from one spell to the next."""
 
 import heapq
 from collections.abc import Iterator, Sequence
@@ -15,13 +15,15 @@ class Air:
 
     def clear(self) -> None:
         self._links = set(product(self._names, repeat=2))
-        self._loss = self._longest_delay = self._repeats = 0.0
+        self._faded: set[tuple[str, str]] = set()
+        self._loss = self._fading = self._longest_delay = self._repeats = 0.0
 
     def change(self) -> None:
         rng = self._rng
         self.clear()
         self._loss = rng.choice((0.0, 0.2, 0.5, 0.5, 1.0))
         self._longest_delay, self._repeats = rng.choice((0.0, 0.3, 2.0)), rng.choice((0.0, 0.3))
+        self._fading = rng.choice((0.0, 0.0, 0.05))
         side = {name: rng.random() < 0.5 for name in self._names}
         match rng.choice(("whole", "split", "one way", "patchy")):
             case "split":
@@ -34,7 +36,10 @@ class Air:
     def send(self, now: float, sender: str, frames: Sequence[bytes]) -> None:
         rng = self._rng
         for frame, receiver in product(frames, self._names):
-            if receiver != sender and (sender, receiver) in self._links and rng.random() >= self._loss:
+            link = sender, receiver
+            if self._fading and rng.random() < self._fading * (3 if link in self._faded else 1):
+                self._faded ^= {link}
+            if receiver != sender and link in self._links and link not in self._faded and rng.random() >= self._loss:
                 for _ in range(1 + (rng.random() < self._repeats)):
                     due = now + self._longest_delay * rng.random() ** 3
                     heapq.heappush(self._in_flight, (due, next(self._numbers), receiver, frame))

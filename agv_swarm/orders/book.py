@@ -265,6 +265,8 @@ class OrderBook(Ledger):
         if self.fault or not record.key.startswith(PREFIX):
             return False
         asked, held = Entry.of(record), self.entries.get(record.key.removeprefix(PREFIX))
+        if held and held.lineage != asked.lineage:  # a twin, which must be stopped before it is awarded
+            self._replica.offer(record.key)
         return self._mesh.identity.id in asked.witnesses and held is not None and held.given == asked.given
 
     def _propose(self, entry: Entry, decision: Decision) -> None:
