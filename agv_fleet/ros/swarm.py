@@ -19,6 +19,7 @@ from agv_fleet.ros.parameters import SwarmParameters, declare
 from agv_fleet.ros.ports import COURSE, DRIVE_STATUS, HANDLER_STATUS, OTHER_ROBOTS, TRANSFER, OtherRobot
 from agv_fleet.ros.radio import Radio
 from agv_fleet.ros.runtime import SENSOR, Timebase, run
+from agv_fleet.ros.site_map import SiteMapSender
 from agv_swarm.editions.changeover import Prepared
 from agv_swarm.peer import Output
 from agv_swarm.roadmap import compile_roadmap
@@ -52,6 +53,7 @@ class Swarm:
         self._blobs = self._peer.blobs
         self._map_link = BlobLink(node, FROM_SWARM, FROM_NAVIGATION, self._blobs.held.values(), self._blobs.publish)
         self._blobs.on_arrival = self._map_link.send
+        self._site_map = SiteMapSender(node, self._peer)
         self._send_other_robots = OTHER_ROBOTS.sender(node)
         self._other_robots_at = -math.inf
 
@@ -89,6 +91,7 @@ class Swarm:
 
     def _share_maps(self, now: float) -> None:
         self._map_link.step()
+        self._site_map.step()
         if now - self._other_robots_at >= REPORT_PERIOD:
             self._other_robots_at = now
             self._send_other_robots(tuple(OtherRobot(name, *at) for name, at in whereabouts(self._peer).items()))
