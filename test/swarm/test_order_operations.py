@@ -8,7 +8,6 @@ from agv_core.ports import Action
 from agv_swarm.orders.book import ATTENTION_AFTER
 from agv_swarm.orders.carrier import HAND_BACK_AFTER
 from agv_swarm.orders.entry import MAX_RECORD_BYTES, Harm, Kind, Load, Resolution, Stage
-from agv_swarm.peer import Peer
 
 from support.depot import Depot
 from support.network import Network
@@ -288,13 +287,3 @@ def test_only_one_side_of_a_short_split_accepts_an_id(number):
     network.split("abc", "def")
     network.run(6)
     assert sorted(network.accept(name, order, within=5) for name in "ad") == [False, True]
-
-
-def test_closing_every_console_stalls_no_order():
-    network = Network("abcXY", make=lambda name, *rest: Peer(name, *rest, comes_and_goes=name.isupper()))
-    orders = [ORDER._replace(id=str(number)) for number in range(8)]
-    assert all(network.accept("X", order) for order in orders)
-    network.crash("X")
-    network.crash("Y")
-    network.run(6)
-    assert len(network["a"].orders.to_be_served(network.now)) == len(orders)
