@@ -26,9 +26,12 @@ class Output(NamedTuple):
 class BasePeer:
     """What every peer does: it relays, stores the orders and blobs, and serves as a witness."""
 
-    def __init__(self, name: str, key: bytes, disk: Mapping[str, bytes], rng: Random) -> None:
+    def __init__(
+        self, name: str, key: bytes, disk: Mapping[str, bytes], rng: Random, comes_and_goes: bool = False
+    ) -> None:
+        """One that `comes_and_goes`, as a console does, is a witness only for want of others."""
         self.store = Store(disk)
-        self.identity = boot(name, self.store, rng)
+        self.identity = boot(name, self.store, rng, comes_and_goes)
         self.mesh = Mesh(self.identity, key, self.store)
         self.survey = Survey(self.mesh)
         self.orders = OrderBook(self.mesh, self.store, rng)

@@ -76,6 +76,7 @@ class RobotPeer(BasePeer):
             self._round_at = now
         station, goal = self._carrier.station, self._goal()
         self._carrier.step(handler, is_at_station=station is not None and self._stands_at(station, drive))
+        self._carrier.note_trouble(now, self.status.trouble if self.status else None)
         agenda = self.agenda
         agenda.energy.note(battery)
         self._hold_ups.note(now, (self.pilot.track.holds, station), has_work=goal is not None and goal.is_work)
@@ -86,7 +87,7 @@ class RobotPeer(BasePeer):
         target, is_busy = agenda.target, self._next_station() is not None
         agenda.bid(now)
         if is_round or has_moved_on or agenda.is_out_of_date(is_busy):
-            may_work = self._duty.takes_orders and not self._carrier.station and not self._carrier.has_stray_load
+            may_work = self._duty.takes_orders and not self._carrier.station and not self._carrier.trouble
             agenda.revise(now, self._present_since(now), is_busy, may_work, is_round)
         course = self.pilot.step(now, drive, self._goal(), is_handling=self._carrier.transfer is not None)
         if target is not agenda.target:
@@ -101,6 +102,7 @@ class RobotPeer(BasePeer):
 
     def leave(self, now: float) -> Output:
         """Say that the robot is shutting down, so that the others take over its plans at once."""
+        self._carrier.hand_back("its robot was shut down")
         if self.status:
             self._tell_all_at = now
             self._publish(now, self.status._replace(activity=Activity.LEFT, availability=None))
@@ -142,8 +144,9 @@ class RobotPeer(BasePeer):
 
     def _describe(self, drive: DriveStatus) -> Status:
         carrier, (x, y, yaw) = self._carrier, drive.pose
-        stray_load = "it has a load that belongs to no order" if carrier.has_stray_load else None
-        trouble = stray_load or self.pilot.trouble or self.agenda.energy.trouble or self._duty.trouble(carrier.station)
+        trouble = (
+            carrier.trouble or self.pilot.trouble or self.agenda.energy.trouble or self._duty.trouble(carrier.station)
+        )
         orders = [
             *([carrier.job.order] if carrier.job else []),
             *carrier.awards,
