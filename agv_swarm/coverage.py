@@ -32,7 +32,7 @@ class Coverage:
 
     def resting_place(self, now: float, frontier: int, bay: int | None) -> int | None:
         """The bay, or if there is none and the robot is alone, where it last heard a peer."""
-        if self._last_in_touch is None or now - max(self._mesh.heard_at.values()) < ALONE:
+        if self._last_in_touch is None or now - max(self._mesh.heard_at.values(), default=now) < ALONE:
             return bay
         if bay == frontier != self._last_in_touch:
             self.dark_bays.add(frontier)
