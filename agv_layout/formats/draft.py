@@ -24,6 +24,8 @@ from agv_swarm.roadmap.checks import MAX_ZONE_WIDTH
 
 SAME_PLACE = 2 * SHORTEST_LANE  # m
 
+Way = tuple[str, str]  # from one node to another
+
 
 class Choices(NamedTuple):
     """Which part of a file to read, where it has several."""
@@ -50,9 +52,10 @@ class Draft:
         self.nodes: dict[str, Point] = {}  # several may be at one place
         self.stations: dict[str, Station] = {}
         self.plan = FloorPlan()
-        self._ways: dict[tuple[str, str], Rules] = {}  # one for each direction
+        self._ways: dict[Way, Rules] = {}  # one for each direction
         self._standing_for: dict[str, str] = {}  # for each node, the first at its place
         self._squares = defaultdict[tuple[int, int], list[str]](list)
+        self._numbers = defaultdict[str, Iterator[int]](lambda: count(1))  # the next for each stem of a name
         self._losses = defaultdict[str, dict[str, None]](dict)
 
     def lose(self, what: str, where: str) -> None:
@@ -111,19 +114,25 @@ class Draft:
 
     def add_spots(self, spots: Mapping[str, Spot]) -> None:
         """Each goes on the lanes, or at the end of a spur from the nearest. It replaces any station of its name."""
+        drawn = list(self._ways)
+        tree = shapely.STRtree(self._lines(drawn))
+        offshoots: dict[frozenset[str], list[Way]] = {}  # the pieces of each drawn lane, and the spurs from them
         for name, spot in spots.items():
-            ways = list(self._ways)
-            lines = shapely.linestrings([[self.nodes[node] for node in way] for way in ways])
-            nearest = int(shapely.distance(lines, shapely.Point(spot.point)).argmin())
-            x, y = shapely.shortest_line(lines[nearest], shapely.Point(spot.point)).coords[0]
-            mouth = self._divide(*ways[nearest], (x, y))
+            lane = drawn[tree.nearest(point := shapely.Point(spot.point))]
+            ways = offshoots.setdefault(frozenset(lane), [lane])
+            ways[:] = [way for way in ways if way in self._ways] or self._ways
+            lines = self._lines(ways)
+            nearest = int(shapely.distance(lines, point).argmin())
+            (start, end), (x, y) = ways[nearest], shapely.shortest_line(lines[nearest], point).coords[0]
+            mouth = self._divide(start, end, (x, y))
             node = self.add_node(self._free_name("station~", self.nodes), spot.point)
             self.add_way(mouth, node, Rules())
             self.add_way(node, mouth, Rules())
+            ways += [(start, mouth), (mouth, end), (mouth, node)]
             self.stations[name] = Station(node, spot.kind, spot.heading)
 
     def lanes(self) -> list[Lane]:
-        lanes: dict[tuple[str, str], Lane] = {}
+        lanes: dict[Way, Lane] = {}
         for (start, end), rules in self._ways.items():
             if self._ways.get((end, start)) != rules:
                 lanes[start, end] = Lane(start, end, True, *rules)
@@ -156,9 +165,11 @@ class Draft:
                 ends[rules.zone] += map(self.nodes.__getitem__, way)
         return (zone for zone, points in ends.items() if zone_width(points) > MAX_ZONE_WIDTH)
 
-    @staticmethod
-    def _free_name(stem: str, taken: Collection[str]) -> str:
-        return next(name for number in count(1) if (name := f"{stem}{number}") not in taken)
+    def _lines(self, ways: list[Way]) -> np.ndarray:
+        return shapely.linestrings([[self.nodes[node] for node in way] for way in ways])
+
+    def _free_name(self, stem: str, taken: Collection[str]) -> str:
+        return next(name for number in self._numbers[stem] if (name := f"{stem}{number}") not in taken)
 
 
 def zone_width(points: list[Point]) -> float:
