@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.spatial import cKDTree
 
 from agv_core.geometry import Floats, Pose
 
@@ -52,5 +52,5 @@ class OccupancyGrid:
         return self._wall_tree.query(points)[0]
 
     @cached_property
-    def _wall_tree(self) -> cKDTree:
-        return cKDTree(self.walls)
+    def _wall_tree(self) -> "scipy.spatial.cKDTree":
+        return scipy.spatial.cKDTree(self.walls)  # imported only now: it takes longer than reading most files

@@ -5,6 +5,7 @@ Memory is the peak's rise during the work. Give words to run only the rows whose
 """
 
 import contextlib
+import ctypes
 import io
 import multiprocessing
 import resource
@@ -213,6 +214,7 @@ def cost(name: str, size: Size) -> tuple[float, float]:
     """Seconds and MB."""
     with TemporaryDirectory() as folder:
         work = CASES[name](size, Path(folder))
+        ctypes.CDLL(None).malloc_trim(0)  # or the work would fit into what making its input has freed
         Path("/proc/self/clear_refs").write_text("5")  # Linux forgets the peak so far
         held, began = psutil.Process().memory_info().rss, time.process_time()
         work()

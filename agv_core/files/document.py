@@ -10,7 +10,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -25,8 +25,20 @@ SURROGATE_PAIR = re.compile(r"\\(?:\\|u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F]
 FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
-def read_document(file: Path) -> Value:
-    return parse_document(read_text(file), file)
+class Tally(NamedTuple):
+    """A limit that shows in the bare text, so that a file past it is refused without seconds of parsing."""
+
+    things: str
+    most: int
+    pattern: str  # matches once for each, as they are usually written
+
+
+def read_document(file: Path, tallies: Collection[Tally] = ()) -> Value:
+    text = read_text(file)
+    for things, most, pattern in tallies:
+        if (count := len(re.findall(pattern, text))) > most:
+            raise InputError(f"has {count} {things}, and the limit is {most}", file)
+    return parse_document(text, file)
 
 
 def parse_document(text: str, file: Path) -> Value:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from agv_core.files.document import Value, read_document
+from agv_core.files.document import Tally, Value, read_document
 from agv_core.files.maps import read_map, write_map
 from agv_core.files.vehicles import parse_size
 from agv_core.geometry import Point
@@ -21,11 +21,12 @@ MAX_NEEDS = 8
 SHORTEST_LANE = 0.01  # m
 LONGEST_LANE = 5000.0  # m
 SPEED_LIMITS = 0.05, 100.0  # m/s
+TALLIES = Tally("nodes", MAX_NODES, r":\s*\[\s*[-\d]"), Tally("lanes", MAX_LANES, r'from"?:')
 
 
 def read_site(file: Path, as_draft: bool = False) -> Site:
     """A draft may lack stations, or ways out of them. It can be checked and exported, but not run."""
-    return parse_site(read_document(file), lambda value: read_map(value.path()), as_draft)
+    return parse_site(read_document(file, TALLIES), lambda value: read_map(value.path()), as_draft)
 
 
 def parse_site(document: Value, find_map: Callable[[Value], OccupancyGrid], as_draft: bool = False) -> Site:

@@ -1,7 +1,6 @@
 """Tables, as spreadsheets save them."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +15,8 @@ DELIMITERS = ",;\t"
 HEADER_WITHIN = 20  # rows, which leaves room for a title
 SLIP = 0.85  # how like an optional column a name must be, to count as a slip and not as one of the user's own
 MAX_ROWS = 500_000
+LINE = re.compile(r".*\n|.+")
+FILLED_LINE = re.compile(r"\n(?=[\t ,;]*[^\t ,;\n])")  # but the first
 AMBIGUOUS = re.compile(r"([-+\u2212]?[1-9]\d{0,2})[.,](\d{3})")
 GROUPED = re.compile(r"[-+\u2212]?[1-9]\d{0,2}([., '\u202f])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")  # in thousands
 DECIMAL = re.compile(r"[^.,]*\d(?:([.,])|(?:,\d{3})+(\.)|(?:\.\d{3})+(,))\d+")
@@ -73,6 +74,8 @@ def read_table(
     delimiter, header_line, header = best
     header = [name.lower() for name in header]
     _check_header(Row({}, file, header_line), header, columns, optional)
+    if len(FILLED_LINE.findall(text)) - (header_line - 1) > MAX_ROWS:
+        raise InputError(f"has more than the limit of {MAX_ROWS} rows", file)
 
     rows: list[Row] = []
     for line, cells in _rows(text, delimiter, file, strict=True):
@@ -80,8 +83,6 @@ def read_table(
             row = Row(dict.fromkeys([*columns, *optional], "") | dict(zip(header, cells, strict=False)), file, line)
             if stray := [cell for i, cell in enumerate(cells) if cell and (i >= len(header) or not header[i])]:
                 raise row.error(f"{stray[0][:80]!r} is under no column")
-            if len(rows) == MAX_ROWS:
-                raise row.error(f"more than the limit of {MAX_ROWS} rows")
             rows.append(row)
     marks = {_decimal_mark(row.cells[column]) for row in rows for column in numbers} - {None}
     if not marks and delimiter != ";" and not any("," in row.cells[column] for row in rows for column in numbers):
@@ -96,7 +97,9 @@ def _decimal_mark(text: str) -> str | None:
 
 
 def _rows(text: str, delimiter: str, file: Path, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    reader = csv.reader(
+        (line[0] for line in LINE.finditer(text)), delimiter=delimiter, skipinitialspace=True, strict=strict
+    )
     try:
         for cells in reader:
             if any(cells := list(map(tidy, cells))):

@@ -57,11 +57,10 @@ def check(
     Exits with 1 if there is any error.
     """
     from agv_core.files.sites import read_site
-    from agv_layout.check import check_site
 
     layout = read_site(site_file, as_draft=True)
     layout = replace(layout, keepout=_mask(keepout) or layout.keepout)
-    verdict = check_site(layout, chosen_vehicle(vehicle_file), robots)
+    verdict = _check(layout, chosen_vehicle(vehicle_file), robots)
     _report(site_file, verdict, lists_all)
     if picture:
         from agv_fleet.site_pictures import draw_site
@@ -191,12 +190,11 @@ def publish(
     """
     from agv_core.files.sites import read_site
     from agv_fleet.processes import runner, vehicle
-    from agv_layout.check import check_site
     from agv_swarm.editions.packing import check_size
 
     layout = read_site(site_file)
     check_size(layout)
-    verdict = check_site(layout, chosen_vehicle(vehicle_file))
+    verdict = _check(layout, chosen_vehicle(vehicle_file))
     _report(site_file, verdict)
     if not verdict.passes:
         raise SystemExit(1)
@@ -217,18 +215,23 @@ def _write(
     """Write the site and its picture, and say whether it passes."""
     from agv_core.files.sites import read_site, write_site
     from agv_fleet.site_pictures import draw_site
-    from agv_layout.check import check_site
     from agv_layout.speeds import limit_speeds
 
     out.parent.mkdir(parents=True, exist_ok=True)
     write_site(limit_speeds(layout, speed_mask, vehicle.max_speed) if speed_mask else layout, out)
     layout, picture = read_site(out, as_draft=True), out.with_name(f"{out.stem}_lanes.png")
-    verdict = check_site(layout, vehicle, robots)
+    verdict = _check(layout, vehicle, robots)
     draw_site(layout, picture, verdict)
     counts = f"{len(layout.nodes)} nodes, {len(layout.lanes)} lanes and {len(layout.stations)} stations"
     click.echo(f"Wrote {out}, with {counts}, and {picture}")
     _report(out, verdict)
     return verdict.passes
+
+
+def _check(layout: Site, vehicle: Vehicle, robots: int | None = None) -> Verdict:
+    from agv_layout.check import check_site  # half a second, which a file that is refused need not wait for
+
+    return check_site(layout, vehicle, robots)
 
 
 def _mask(file: Path | None) -> OccupancyGrid | None:

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -70,7 +70,7 @@ class Contents:
         if len(message.ranges) <= MAX_BEAMS and all(map(math.isfinite, sweep)):
             limits = max(0.0, float(message.range_min)), float(message.range_max)
             scan = Scan(_seconds(message), message.ranges.astype(RANGE), *sweep, *limits, scanner=topic)
-            self._allowance.spend(scan, topic)
+            self._allowance.spend(1, len(scan.ranges))
             frame, duration = frame_name(message.header.frame_id), abs(message.time_increment) * len(scan.ranges)
             self.scans[topic].append(
                 Message(recorded, scan.stamp, frame, scan, duration if duration < MAX_SWEEP else 0)
@@ -78,7 +78,7 @@ class Contents:
 
     def _add_pose(self, topic: str, recorded: float, message: Any, pose: Pose) -> None:
         if all(map(math.isfinite, pose)):
-            self._allowance.spend(None, topic)
+            self._allowance.spend(1, 0)
             self.odometry[topic].append(Message(recorded, _seconds(message), frame_name(message.child_frame_id), pose))
 
 
@@ -130,9 +130,21 @@ def _indexed_messages(path: Path) -> Messages:
     # A ROS 2 recorder that was killed leaves its files without the metadata that lists them.
     paths = [path] if (path / "metadata.yaml").exists() else _files(path)
     with AnyReader(paths, default_typestore=get_typestore(Stores.LATEST)) as bag:
+        _check_size(bag, Allowance(path))
         if wanted := [topic for topic in bag.connections if topic.msgtype in WANTED]:
             for topic, nanoseconds, raw in bag.messages(wanted):
                 yield topic.topic, topic.msgtype, nanoseconds / 1e9, bag.deserialize(raw, topic.msgtype)
+
+
+def _check_size(bag: AnyReader, allowance: Allowance) -> None:
+    """From the index and each scanner's first message, since reading up to a limit takes minutes."""
+    for topic in bag.connections:
+        if topic.msgtype == ODOMETRY:
+            allowance.spend(topic.msgcount, 0)
+        elif topic.msgtype == SCAN:
+            for _, _, raw in islice(bag.messages([topic]), 1):
+                first: Any = bag.deserialize(raw, SCAN)
+                allowance.spend(topic.msgcount, topic.msgcount * min(len(first.ranges), MAX_BEAMS))
 
 
 def _salvaged_messages(path: Path) -> Messages:

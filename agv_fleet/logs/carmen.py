@@ -1,9 +1,12 @@
 """CARMEN logs: text with one message on each line, plain or gzipped."""
 
 import gzip
+import io
 import math
+import re
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +24,7 @@ MAX_MOUNT_SCATTER = 0.05  # m or rad
 MAX_ARM = 5.0  # m from the robot to its scanner
 MAX_LINE_BYTES = 1_000_000
 TRAILER = 3  # every message ends with its stamp, its host, and the time since logging began
+BEAM_COUNT = re.compile(rb"\n(?:ODOM |(?:FLASER|ROBOTLASER1(?: \S+){7}) (\d{1,9}) )")  # blank for odometry
 
 
 class TruncatedError(InputError):
@@ -28,10 +32,12 @@ class TruncatedError(InputError):
 
 
 def read_carmen(file: Path) -> Log:
+    if file.is_file():  # a pipe can be read only once
+        _check_size(file)
     messages, warnings, allowance = [], [], Allowance(file)
     try:
-        for number, kind, reading in _messages(file):
-            allowance.spend(reading.scan, f"line {number}")
+        for kind, reading in _messages(file):
+            allowance.spend(1, len(reading.scan.ranges) if reading.scan else 0)
             messages.append((kind, reading))
     except TruncatedError as error:
         warnings.append(str(error))
@@ -41,6 +47,15 @@ def read_carmen(file: Path) -> Log:
     # Later versions of CARMEN log each scan in both forms. ROBOTLASER1 states its angles.
     wanted = "ODOM", max(scan_kinds)
     return Log(file, _steadily_mounted([reading for kind, reading in messages if kind in wanted]), warnings)
+
+
+def _check_size(file: Path) -> None:
+    """By skimming, which is thirty times as fast as reading. What is wrong with the file is for the reader to say."""
+    allowance = Allowance(file)
+    with _opened(file) as stream, suppress(EOFError, gzip.BadGzipFile, zlib.error):
+        while block := stream.read(MAX_LINE_BYTES):
+            beams = BEAM_COUNT.findall(b"\n" + block + stream.readline(MAX_LINE_BYTES))
+            allowance.spend(len(beams), sum(count for count in map(int, filter(None, beams)) if count <= MAX_BEAMS))
 
 
 def _steadily_mounted(readings: list[Reading]) -> list[Reading]:
@@ -53,7 +68,7 @@ def _steadily_mounted(readings: list[Reading]) -> list[Reading]:
     return [Reading(stamp, odometry, scan and replace(scan, mount=mount)) for stamp, odometry, scan in readings]
 
 
-def _messages(file: Path) -> Iterator[tuple[int, str, Reading]]:
+def _messages(file: Path) -> Iterator[tuple[str, Reading]]:
     for number, line in _lines(file):
         kind, *words = line.split() or [""]
         if kind not in PARSERS:
@@ -64,12 +79,11 @@ def _messages(file: Path) -> Iterator[tuple[int, str, Reading]]:
             if line.endswith("\n"):
                 raise InputError(f"{kind}: {error}", file, f"line {number}") from None
             raise TruncatedError("the log ends in the middle of this line", file, f"line {number}") from None
-        yield number, kind, reading
+        yield kind, reading
 
 
 def _lines(file: Path) -> Iterator[tuple[int, str]]:
-    with file.open("rb") as raw:
-        stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
+    with _opened(file) as stream:
         number = 1
         try:
             while line := stream.readline(MAX_LINE_BYTES):
@@ -81,6 +95,12 @@ def _lines(file: Path) -> Iterator[tuple[int, str]]:
             raise TruncatedError("the compressed data breaks off", file, f"line {number}") from None
         except (gzip.BadGzipFile, zlib.error) as error:
             raise InputError(f"the compressed data is damaged: {error}", file, f"line {number}") from None
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[io.BufferedIOBase]:
+    with file.open("rb") as raw:
+        yield gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
 
 
 def _odom(words: list[str]) -> Reading:

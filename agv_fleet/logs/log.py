@@ -60,15 +60,15 @@ class Log:
 
 
 class Allowance:
-    """Counts what a reader keeps, and stops it at the limits."""
+    """Counts what a log holds, and refuses it at the limits."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._messages = self._ranges = 0
 
-    def spend(self, scan: Scan | None, place: str) -> None:
-        self._messages += 1
-        self._ranges += len(scan.ranges) if scan else 0
+    def spend(self, messages: int, ranges: int) -> None:
+        self._messages += messages
+        self._ranges += ranges
         if self._messages > MAX_MESSAGES or self._ranges > MAX_RANGES:
             limits = f"{MAX_MESSAGES:,} messages and {MAX_RANGES:,} ranges"
-            raise InputError(f"past the limit of {limits}; split the log, and map it with --resume", self._path, place)
+            raise InputError(f"past the limit of {limits}; split the log, and map it with --resume", self._path)

@@ -9,6 +9,7 @@ import numpy as np
 
 from agv_core.errors import InputError, unknown
 from agv_core.files.document import MAX_COORDINATE
+from agv_core.files.sites import MAX_NODES
 from agv_core.files.text import parse_number, read_text
 from agv_core.geometry import Floats, Point, wrap
 from agv_core.site import Station, StationKind
@@ -35,7 +36,9 @@ class _Model:
         self._zones: dict[str, list[str]] = {}  # by the name of a point or a path
 
     def read(self) -> None:
-        for point in self._root.iterfind("point"):
+        if len(points := self._root.findall("point")) > MAX_NODES:
+            raise InputError(f"has {len(points)} nodes, and the limit is {MAX_NODES}", self._draft.file)
+        for point in points:
             self._add_point(point)
         for block in self._root.iterfind("block"):
             self._add_block(block)

@@ -173,3 +173,11 @@ def test_a_real_turtlebot_bag_maps_with_no_option(run, tmp_path):
     assert "warning" not in said
     assert len(grid.walls) > 1000
     assert grid.clearance(rows[:, 1:3]).min() > 0.15  # the robot never drove through a wall
+
+
+def test_a_bag_past_the_limit_is_refused_by_its_index(tmp_path, monkeypatch):
+    record(tmp_path / "bag")
+    monkeypatch.setattr("agv_fleet.logs.log.MAX_RANGES", 1000)
+    monkeypatch.delattr("agv_fleet.logs.bags.Contents.add")
+    with pytest.raises(InputError, match="past the limit"):
+        read_log(tmp_path / "bag")

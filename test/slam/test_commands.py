@@ -78,7 +78,7 @@ def test_a_malformed_log_names_the_place_and_the_cause(write, text, message):
 
 def test_a_log_past_the_limit_is_refused(write, monkeypatch):
     monkeypatch.setattr(limits, "MAX_RANGES", 1000)
-    with pytest.raises(InputError, match="line 8: past the limit"):
+    with pytest.raises(InputError, match="past the limit"):
         read_log(write(carmen(lap(FRONT_LIDAR)[:10])))
 
 
