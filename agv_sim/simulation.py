@@ -26,7 +26,8 @@ RETRY_ELSEWHERE = 20.0  # s after which an order that a peer has not accepted is
 
 
 class Simulation:
-    def __init__(self, scenario: Scenario, seed: int = 0, trace: Trace | None = None) -> None:
+    def __init__(self, scenario: Scenario, seed: int = 0, trace: Trace | None = None, key: bytes = b"") -> None:
+        """With a `key`, its frames can be joined to a real mesh."""
         site = scenario.site
         self.scenario = scenario
         self.roadmap = scenario.roadmap
@@ -43,8 +44,8 @@ class Simulation:
         self.scorer = Scorer(self.loads, trace)
         self.machines: dict[str, RobotMachine | RelayMachine] = {}  # those that are switched on
         self.disks: dict[str, Disk] = {name: {} for name in (*scenario.robots, *scenario.relays)}
-        self._key = self._rng.randbytes(32)
-        self._faults = list(scenario.faults)
+        self._key = key or self._rng.randbytes(32)
+        self.faults = list(scenario.faults)
         self._active_faults: list[Fault] | None = None
         self._coming = deque(scenario.orders)
         self._unpublished = deque(enumerate(scenario.publish, start=1))
@@ -96,8 +97,14 @@ class Simulation:
         self._coming.appendleft(Release(self.now, order))
         self._orders += 1
 
+    def expect(self, order: Order) -> None:
+        """Set a load down for an order that a client has given to one of the peers."""
+        self.loads.place(order)
+        if order.id not in self.scorer.open:
+            self.scorer.release(Release(self.now, order))
+
     def add_fault(self, fault: Fault) -> None:
-        self._faults.append(fault)
+        self.faults.append(fault)
 
     def positions(self) -> dict[str, Point]:
         return {name: machine.position for name, machine in self.machines.items()}
@@ -118,7 +125,7 @@ class Simulation:
                     self.add_fault(Fault(self.now, power_off=(name,)))
 
     def _apply_faults(self) -> None:
-        active = [fault for fault in self._faults if fault.is_active(self.now)]
+        active = [fault for fault in self.faults if fault.is_active(self.now)]
         if active == self._active_faults:
             return
         self._active_faults = active

@@ -2,7 +2,7 @@
 
 import click
 
-from agv_fleet.cli import deploy, gazebo, mapping, rules, simulate, site
+from agv_fleet.cli import console, deploy, gazebo, mapping, orders, robots, rules, simulate, site
 from agv_fleet.cli.errors import explained
 
 
@@ -12,11 +12,17 @@ def agv() -> None:
     """Run a warehouse's AGVs with no master controller."""
 
 
+agv.add_command(console.console)
+agv.add_command(console.token)
 agv.add_command(deploy.doctor)
 agv.add_command(deploy.keygen)
 agv.add_command(gazebo.gazebo)
 agv.add_command(mapping.map_command)
 agv.add_command(mapping.localize)
+agv.add_command(orders.order)
+agv.add_command(robots.alarm)
+agv.add_command(robots.lane)
+agv.add_command(robots.robot)
 agv.add_command(rules.rules)
 agv.add_command(simulate.demo)
 agv.add_command(simulate.example)

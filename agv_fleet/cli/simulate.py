@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING
 import click
 
 from agv_core.errors import InputError
+from agv_fleet.cli.console import access_options, until_stopped
 from agv_fleet.cli.options import INPUT, OUTPUT, VEHICLE, chosen_vehicle
 
 if TYPE_CHECKING:
+    from agv_fleet.console.access import Access
     from agv_sim.scenario import Scenario
 
 SEED = click.option("--seed", default=1, show_default=True, type=click.IntRange(min=0), help="Replays a run exactly.")
@@ -124,15 +126,18 @@ def _sweep(scenario: "Scenario", sizes: list[int], seed: int, plot: Path | None,
 
 
 @click.command()
-@click.option("--port", default=8765, show_default=True, type=click.IntRange(0, 65535), help="0 takes any free one.")
+@access_options
 @ROBOTS
 @click.option("--speed", default=2.0, show_default=True, type=click.FloatRange(0.1, 100), help="Times real time.")
+@click.option("--random-orders/--no-random-orders", default=True, show_default=True)
 @SEED
-def demo(port: int, robots: int, speed: float, seed: int) -> None:
-    """Run the built-in warehouse until stopped, with a live map in the browser."""
+def demo(access: "Access", robots: int, speed: float, random_orders: bool, seed: int) -> None:
+    """Run the built-in warehouse until stopped, with a console in the browser."""
+    from agv_fleet.console.sandbox import Settings
     from agv_fleet.demo import run_demo
+    from agv_sim.warehouse import generate_warehouse
 
-    run_demo(port, robots, speed, seed)
+    until_stopped(run_demo(generate_warehouse(robots, orders=0), Settings(speed, random_orders), seed, access))
 
 
 @click.command()

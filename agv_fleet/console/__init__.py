@@ -1,1 +1,1 @@
-"""The live map: what one peer knows of the fleet, in a browser."""
+"""The console: what one peer knows of the fleet, and a way to steer it, over HTTP and in a browser."""

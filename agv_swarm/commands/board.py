@@ -57,13 +57,18 @@ class Board:
     def mode_command(self, robot: str) -> Command | None:
         """The later of its own and the whole fleet's, but a robot that was retired by name returns only by name."""
         own, general = (self.standing.get(key_of(MODE, subject)) for subject in ((robot,), ()))
-        if own and general and own.verb is not Verb.RETIRE:
+        if own and general and self.is_in_service(robot):
             return max(own, general, key=lambda command: command.serial)
         return own or general
 
     def mode(self, robot: str) -> Verb:
         command = self.mode_command(robot)
         return command.verb if command else Verb.RESUME
+
+    def is_in_service(self, robot: str) -> bool:
+        """False for one that was retired by name, from which no acknowledgement is to be expected."""
+        command = self.standing.get(key_of(MODE, (robot,)))
+        return command is None or command.verb is not Verb.RETIRE
 
     @property
     def is_alarm_raised(self) -> bool:

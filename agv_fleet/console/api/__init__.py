@@ -1,0 +1,1 @@
+"""The HTTP interface. `openapi.yaml` defines it, and each operation there is the function of the same name."""
