@@ -51,11 +51,13 @@ def generate_warehouse(
 def order_stream(site: Site, mean_gap: float, rng: Random) -> Iterator[Release]:
     """Endless orders at random times, between a dock and a rack, or between any two stations if there are no docks."""
     stations = [name for name, station in site.stations.items() if station.kind is StationKind.LOAD]
-    docks = [name for name in stations if name.startswith("dock")] or stations
-    time = 0.0
+    docks = [name for name in stations if name.startswith("dock")]
+    racks = [name for name in stations if not name.startswith("dock")] if docks else []
+    docks, in_order, time = docks or stations, sorted(stations), 0.0
     for number in count(1):
         dock = rng.choice(docks)
-        ends = [dock, rng.choice([name for name in stations if name not in docks] or sorted(set(stations) - {dock}))]
+        other = rng.randrange(len(racks) or len(stations) - 1)
+        ends = [dock, racks[other] if racks else in_order[other + (in_order[other] >= dock)]]
         rng.shuffle(ends)
         yield Release(round(time, 1), Order(f"order_{number:03}", ends[0], ends[1]))
         time += rng.expovariate(1 / mean_gap)
