@@ -10,12 +10,14 @@ from typing import NamedTuple
 from agv_comms.frames import Care
 from agv_comms.mesh import Mesh, Topic
 from agv_comms.wire import WireError
+from agv_core.geometry import Point
 
 MAX_LINKS = 16  # the best of each peer's
 TURNS_BETWEEN = 3
 ASK_PERIOD = 5.0  # s
 ASKED_FOR = 20.0  # s
 HEARTBEAT = 20.0  # s at least between a fixed node's portraits, unless it is asked or has news
+NEWS_PERIOD = 10.0  # s at least, when it has
 MISSED = 3.5  # portraits, after which a peer is left out
 TAIL = 0xFFFFFFFF  # of an id, which is enough to draw a link by
 
@@ -26,7 +28,12 @@ class Post(NamedTuple):
     kind: str
     x: int  # mm
     y: int
+    radius: int = 0  # that it watches
     state: str = ""
+
+    @classmethod
+    def at(cls, kind: str, point: Point, radius: float = 0.0) -> "Post":
+        return cls(kind, round(1000 * point[0]), round(1000 * point[1]), round(1000 * radius))
 
 
 class Portrait(NamedTuple):
@@ -80,15 +87,20 @@ class Survey:
         ]
 
     def posts(self, now: float) -> dict[str, Post]:
-        return {portrait.name: portrait.post for portrait in self.portraits(now).values() if portrait.post}
+        return {self._portraits[peer][0].name: post for peer, post in self.fixed_nodes(now).items()}
+
+    def fixed_nodes(self, now: float) -> dict[int, Post]:
+        return {peer: one.post for peer, (one, until) in self._portraits.items() if one.post and now < until}
 
     def step(self, now: float) -> None:
         is_due = now >= self._answer_at
         if self.post and not is_due:
-            has_news = (self.post, self._mesh.keys.current) != self._told and now >= self._told_at + self.period
+            has_news = (self.post, self._mesh.keys.current) != self._told and now >= self._told_at + max(
+                NEWS_PERIOD, self.period
+            )
             is_due = has_news or now >= self._told_at + max(HEARTBEAT, self.period)
         if is_due:
-            self._mesh.flood(Topic.PORTRAIT, self._portray(), care=Care.THRIFTY)
+            self._mesh.flood(Topic.PORTRAIT, self._portray(), insist=self._mesh.is_leaf, care=Care.THRIFTY)
             self._told, self._told_at = (self.post, self._mesh.keys.current), now
             self._answer_at = now + self.period if now + self.period < self._asked_until else math.inf
 

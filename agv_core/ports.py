@@ -64,6 +64,7 @@ class DriveStatus(NamedTuple):
     level: Level = Level.NORMAL
     stuck: bool = False  # its escapes or its tries at docking are used up
     obstacles: tuple[Point, ...] = ()  # while it is blocked: what it sees or has hit close by, in the map's frame
+    movers: tuple[Point, ...] = ()  # where it has just seen something move: people, or other robots
 
 
 class Placement(NamedTuple):

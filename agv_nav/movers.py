@@ -69,6 +69,15 @@ class Movers:
                 limit = min(limit, *(self._passing_speed(x, y) for x, y in (-here if reverse else here).tolist()))
         return limit
 
+    def positions(self, pose: Pose, now: float) -> Floats:
+        """Of those that have lately moved, in the frame of a robot at this pose."""
+        fresh = [(points, there) for points, _, there, stamp in self._restless.values() if now - stamp < LONGEST_SPAN]
+        return np.concatenate([pose.relative(there).transform(points) for points, there in fresh] or [NOTHING])
+
+    @property
+    def are_any(self) -> bool:
+        return bool(self._restless)
+
     def add_to(self, points: Floats, pose: Pose, now: float) -> Floats:
         """These points, and some along the movers' ways, in the frame of a robot at this pose."""
         self._ways = {scanner: way for scanner, way in self._ways.items() if now - way[2] < SPAN}

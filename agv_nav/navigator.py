@@ -37,6 +37,7 @@ BLOCKED_FOR = 0.5  # s that `blocked` outlasts its cause, so that noise cannot m
 SKETCH_REACH = 4.5  # m within which a blocked robot tells what it sees
 SKETCH_GRAIN = 0.05  # m
 SKETCH_PERIOD = 0.5  # s
+MOVER_GRAIN = 0.25  # m
 BLOCKING = Halt.OBSTACLE, Halt.STUCK
 
 
@@ -177,6 +178,7 @@ class Navigator:
             self.level,
             halted is Halt.STUCK,
             self._sketch if halted is Halt.OBSTACLE else (),
+            self._mover_spots() if self._movers.are_any else (),
         )
 
     def estimate(self) -> Estimate:
@@ -249,6 +251,11 @@ class Navigator:
             near = situation.pose.transform(situation.points[np.hypot(*situation.points.T) < SKETCH_REACH])
             points = (np.unique(np.rint(near / SKETCH_GRAIN), axis=0) * SKETCH_GRAIN).round(2)
             self._sketch, self._sketched_at = tuple(map(tuple, points.tolist())), situation.now
+
+    def _mover_spots(self) -> tuple[Point, ...]:
+        seen = self._movers.positions(self._positioning.local_pose(self._now), self._now)
+        spots = np.rint(self._positioning.pose(self._now).transform(seen) / MOVER_GRAIN) * MOVER_GRAIN
+        return tuple(dict.fromkeys(map(tuple, spots.tolist())))
 
     def _dock_on_course(self, leg: Leg, heading: float) -> None:
         if self._errand is None:

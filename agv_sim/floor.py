@@ -104,6 +104,10 @@ class Floor:
     def people(self) -> list[Point]:
         return [person.position for crowd in self._crowds for person in crowd.people]
 
+    def is_in_sight(self, start: Point, end: Point) -> bool:
+        """As far as walls go."""
+        return people.is_in_sight(self._walls, start, end)
+
     def pose(self, name: str) -> Pose:
         return self._poses[name]
 

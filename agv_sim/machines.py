@@ -6,12 +6,13 @@ from random import Random
 import numpy as np
 
 from agv_comms.store import Writes
+from agv_comms.survey import Post
 from agv_core.geometry import Point, Pose, Twist
-from agv_core.ports import DriveStatus
+from agv_core.ports import DriveStatus, Placement
 from agv_nav import bookmark
 from agv_nav.bookmark import Bookmark
 from agv_nav.keepers import map_keeper
-from agv_nav.navigator import Navigator
+from agv_nav.navigator import Halt, Navigator
 from agv_sim.batteries import Batteries
 from agv_sim.floor import Floor
 from agv_sim.loads import Loads
@@ -28,12 +29,13 @@ Disk = dict[str, bytes]
 class RelayMachine:
     def __init__(self, name: str, key: bytes, disk: Disk, rng: Random, position: Point) -> None:
         self.peer = Peer(name, key, disk, rng)
+        self.peer.survey.post = Post.at("relay", position)
         self.position = position
         self._disk = disk
 
     def step(self, now: float) -> list[bytes]:
         output = self.peer.step(now)
-        _commit(self._disk, output.writes)
+        commit(self._disk, output.writes)
         return output.frames
 
     def switch_off(self) -> None:
@@ -62,10 +64,12 @@ class RobotMachine:
         self.navigator = Navigator(roadmap.vehicle, self._maps.keeper if self._maps else None, rng=generator)
         self._rig = Rig(floor, name, self.navigator)
         self._name = name
+        self._sensing = sensing
         self._disk = disk
         self._floor = floor
         self._loads = loads
         self._batteries = batteries
+        self._placed: int | None = None
 
     @property
     def position(self) -> Point:
@@ -83,7 +87,9 @@ class RobotMachine:
             self.peer.changeover.finish(job())
         handler = self._loads.status(name)
         output = self.peer.step(now, drive, handler, self._batteries.status(name))
-        _commit(self._disk, output.writes)
+        commit(self._disk, output.writes)
+        if (placement := self.peer.placement) and placement.number != self._placed:
+            self._place(placement)
         navigator.on_load(handler.loaded)
         navigator.follow(output.course)
         floor.command(name, navigator.step(now))
@@ -93,6 +99,13 @@ class RobotMachine:
     def switch_off(self) -> None:
         self._floor.command(self._name, Twist())
         self._loads.cut_power(self._name)
+
+    def _place(self, placement: Placement) -> None:
+        self._placed = placement.number
+        if self._maps and (self._sensing is not Sensing.SLAM or self.navigator.halted is Halt.LOST):
+            self._maps.keeper.restart(placement.pose)
+            self.navigator.relocalise(self._maps.keeper)
+        self.navigator.resume()
 
 
 class Maps:
@@ -131,7 +144,7 @@ class Maps:
                 self._peer.store.put(key, value)
 
 
-def _commit(disk: Disk, writes: Writes) -> None:
+def commit(disk: Disk, writes: Writes) -> None:
     for key, value in writes.items():
         if value is None:
             disk.pop(key, None)

@@ -73,7 +73,7 @@ class Crowd:
         facing = Pose(*person.position, self._rng.uniform(-math.pi, math.pi))
         aside = max(self._sides(facing), key=lambda side: _room(side[0], side[1], bodies, *self._robot, obstacles))
         ends = sorted(self._neighbours, key=lambda end: math.dist(aside, end))[:NEAR_ENDS]
-        in_sight = [end for end in ends if self._in_sight(aside, end)]
+        in_sight = [end for end in ends if is_in_sight(self._walls, aside, end)]
         return [aside, in_sight[self._rng.integers(len(in_sight))]] if in_sight else person.route
 
     def _sides(self, pose: Pose) -> list[Point]:
@@ -81,16 +81,17 @@ class Crowd:
         left, right = np.clip(room - 2 * RADIUS, 0, CROSSING_REACH).tolist()
         return [pose.compose(Pose(0.0, aside)).point for aside in (left, -right)]
 
-    def _in_sight(self, start: Point, end: Point) -> bool:
-        distance = math.dist(start, end)
-        return bool(self._walls.cast(Pose(*start, bearing(start, end)), AHEAD, distance)[0] > distance)
-
     def _next_walk(self, start: Point) -> list[Point]:
         end = self._neighbours[start][self._rng.integers(len(self._neighbours[start]))]
         if self._rng.random() > CROSSING_SHARE:
             return [end]
         crossing = Pose(*_between(start, end, self._rng.random()), bearing(start, end))
         return [crossing.point, *self._sides(crossing), crossing.point, end]
+
+
+def is_in_sight(walls: RayCaster, start: Point, end: Point) -> bool:
+    distance = math.dist(start, end)
+    return bool(walls.cast(Pose(*start, bearing(start, end)), AHEAD, distance)[0] > distance)
 
 
 def _between(start: Point, end: Point, share: float) -> Point:

@@ -12,6 +12,7 @@ from agv_core.order import Order
 from agv_core.site import Site
 from agv_core.vehicle import Size, Vehicle
 from agv_swarm.roadmap import Roadmap, compile_roadmap
+from agv_swarm.sensing.sensor import RADIUS
 
 
 class Sensing(StrEnum):
@@ -34,6 +35,17 @@ class RadioModel(NamedTuple):
     range: float = math.inf  # m
     loss: float = 0.0  # the chance that one receiver misses one frame
     delay: float = 0.0  # s
+
+
+class PresenceSensor(NamedTuple):
+    at: Point
+    radius: float = RADIUS  # m
+
+
+class CallButton(NamedTuple):
+    at: Point
+    order: Order  # each press raises one like it
+    presses: tuple[float, ...] = ()  # when
 
 
 class Fault(NamedTuple):
@@ -63,6 +75,8 @@ class Scenario:
     vehicles: dict[str, Vehicle] = field(default_factory=dict)  # of the robots that have another
     charges: dict[str, float] = field(default_factory=dict)  # of the batteries that do not start full
     publish: tuple[Publication, ...] = ()  # later versions of the site, in order of time
+    sensors: dict[str, PresenceSensor] = field(default_factory=dict)
+    buttons: dict[str, CallButton] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         sizes = {vehicle.size for vehicle in (self.vehicle, *self.vehicles.values())}
@@ -85,6 +99,10 @@ class Scenario:
     @property
     def roadmap(self) -> Roadmap:
         return self.roadmaps[self.vehicle]
+
+    @property
+    def fixed_nodes(self) -> set[str]:
+        return {*self.relays, *self.sensors, *self.buttons}
 
     def fleet(self) -> dict[str, Vehicle]:
         return {name: self.vehicles.get(name, self.vehicle) for name in self.robots}

@@ -16,6 +16,7 @@ from agv_core.files.vehicles import describe_vehicle, parse_variant, parse_vehic
 from agv_core.geometry import Point
 from agv_core.site import Site
 from agv_core.vehicle import Vehicle
+from agv_sim.device_files import describe_button, describe_sensor, parse_button, parse_sensor
 from agv_sim.order_lists import MAX_TIME, read_orders, write_orders
 from agv_sim.scenario import Fault, Publication, RadioModel, Scenario, Sensing
 
@@ -25,21 +26,25 @@ MAX_PEOPLE = 1000
 MAX_FAULTS = 10_000
 MAX_PUBLICATIONS = 20
 RADIO_LIMITS = {"range": (0.1, math.inf), "loss": (0, 1), "delay": (0, 1)}
+FIXED_NODES = "relays", "sensors", "buttons"
 FAULT_KINDS = ("power_off", "partition", "obstacle", "remove")
 
 
 def read_scenario(file: Path) -> Scenario:
     fields = read_document(file).fields(
         ("site", "orders", "duration", "vehicle", "robots"),
-        ("format", "sensing", "radio", "relays", "people", "faults", "vehicles", "charges", "publish"),
+        ("format", "sensing", "radio", *FIXED_NODES, "people", "faults", "vehicles", "charges", "publish"),
     )
     if "format" in fields:
         fields["format"].check_format(FORMAT)
     site, vehicle = read_site(fields["site"].path()), parse_vehicle(fields["vehicle"])
     robots = _robots(fields["robots"], site)
-    relays = fields["relays"].entries(MAX_PEERS) if "relays" in fields else {}
-    for name in sorted(relays.keys() & robots.keys()):
-        raise relays[name].error(f"{name!r} is also a robot's name")
+    relays, sensors, buttons = nodes = [fields[key].entries(MAX_PEERS) if key in fields else {} for key in FIXED_NODES]
+    kinds = dict.fromkeys(robots, "robot")
+    for key, entries in zip(FIXED_NODES, nodes, strict=True):
+        for name in sorted(entries.keys() & kinds.keys()):
+            raise entries[name].error(f"{name!r} is also a {kinds[name]}'s name")
+        kinds |= dict.fromkeys(entries, key.removesuffix("s"))
     radio = fields["radio"].fields((), RADIO_LIMITS) if "radio" in fields else {}
     faults = fields["faults"].items(MAX_FAULTS) if "faults" in fields else []
     vehicles = {name: parse_variant(value, vehicle) for name, value in _by_robot(fields, "vehicles", robots).items()}
@@ -62,10 +67,12 @@ def read_scenario(file: Path) -> Scenario:
         radio=RadioModel(**{key: value.number(*RADIO_LIMITS[key]) for key, value in radio.items()}),
         relays={name: value.point() for name, value in relays.items()},
         people=fields["people"].count(MAX_PEOPLE) if "people" in fields else 0,
-        faults=tuple(_fault(value, robots | relays) for value in faults),
+        faults=tuple(_fault(value, kinds) for value in faults),
         vehicles=vehicles,
         charges={name: _charge(value, fleet[name]) for name, value in _by_robot(fields, "charges", robots).items()},
         publish=tuple(publish),
+        sensors={name: parse_sensor(value, site) for name, value in sensors.items()},
+        buttons={name: parse_button(name, value, site, fleet.values()) for name, value in buttons.items()},
     )
     _ = scenario.roadmap  # refuses a vehicle that does not fit the site
     return scenario
@@ -90,6 +97,10 @@ def write_scenario(scenario: Scenario, folder: Path) -> Path:
     }
     if scenario.vehicles:
         description["vehicles"] = {name: describe_vehicle(v, scenario.vehicle) for name, v in scenario.vehicles.items()}
+    if scenario.sensors:
+        description["sensors"] = {name: describe_sensor(sensor) for name, sensor in scenario.sensors.items()}
+    if scenario.buttons:
+        description["buttons"] = {name: describe_button(button) for name, button in scenario.buttons.items()}
     if scenario.charges:
         description["charges"] = scenario.charges
     for number, (at, site) in enumerate(scenario.publish, start=2):

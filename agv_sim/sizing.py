@@ -50,7 +50,8 @@ class Observer:
     def outcome(self) -> Outcome:
         simulation = self._simulation
         released = {release.order.id: release.time for release in simulation.scenario.orders}
-        waits = [each.time - released[each.order] for each in simulation.loads.handovers if each.action is Action.PICK]
+        picks = (each for each in simulation.loads.handovers if each.action is Action.PICK)
+        waits = [pick.time - released[pick.order] for pick in picks if pick.order in released]
         wait = statistics.fmean(waits) if waits else math.nan
         return Outcome(len(simulation.scenario.robots), simulation.report(), wait, self._hold_ups)
 
@@ -64,11 +65,12 @@ def with_fleet_of(scenario: Scenario, size: int) -> Scenario:
     free = [bay for bay in bays if all(math.dist(site.point_of(bay), start) > room for start in starts)]
     if size > len(robots) + len(free):
         raise InputError(f"has bays for {len(robots) + len(free)} robots, not {size}; add parking stations", site.file)
-    names = (name for number in count(1) if (name := f"agv_{number}") not in scenario.robots | scenario.relays)
+    taken = scenario.fixed_nodes.union(scenario.robots)
+    names = (name for number in count(1) if (name := f"agv_{number}") not in taken)
     robots |= dict(zip(names, free[: size - len(robots)], strict=False))
 
     def present(peers: Sequence[str]) -> tuple[str, ...]:
-        return tuple(peer for peer in peers if peer in robots or peer in scenario.relays)
+        return tuple(peer for peer in peers if peer in robots or peer in scenario.fixed_nodes)
 
     return replace(
         scenario,

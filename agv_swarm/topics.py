@@ -14,3 +14,8 @@ class Topic(IntEnum):
     LAST_HEARD = MeshTopic.FIRST_FREE + 4
     AGES = MeshTopic.FIRST_FREE + 5
     PASSAGE = MeshTopic.FIRST_FREE + 6
+    SIGHTING = 40
+    HAIL = 41
+    PEOPLE = 42
+    CALL = 43
+    RECEIPT = 44

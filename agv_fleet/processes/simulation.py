@@ -95,6 +95,8 @@ def _check(scenario: Scenario, options: Options) -> None:
         raise InputError("only the embedded backend has power cuts, partitions and removals")
     if scenario.vehicles or scenario.vehicle.battery:
         raise InputError("only the embedded backend has mixed vehicles and batteries")
+    if scenario.sensors or scenario.buttons:
+        raise InputError("only the embedded backend plays a scenario's sensors and buttons")
     if scenario.publish:
         raise InputError("only the embedded backend publishes a scenario's later sites")
     if options.gazebo and (scenario.faults or scenario.people):

@@ -1,4 +1,4 @@
-"""The processes on one vehicle."""
+"""The processes on one vehicle, or on another peer's computer."""
 
 from pathlib import Path
 
@@ -15,6 +15,10 @@ def robot(namespace: str, params: Path | None, **parameters: object) -> list[Pro
 def mapping(namespace: str, params: Path | None, **parameters: object) -> list[Process]:
     """It starts afresh, even with the parameter file of a robot that has a map in its store."""
     return [node("navigation", namespace, params, sensing="slam", share_cmd_vel=True, name="", store="", **parameters)]
+
+
+def fixed(namespace: str, params: Path | None, **parameters: object) -> Process:
+    return node("fixed", namespace, params, **parameters)
 
 
 def doctor(namespace: str, params: Path, listen: float) -> Process:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
+from agv_comms.mesh import Mesh
 from agv_fleet.ros.messages import header
 from agv_fleet.ros.runtime import EVENTS, Timebase, every_real
 
@@ -17,6 +18,16 @@ class Health(NamedTuple):
     level: bytes
     summary: str
     values: Mapping[str, object]
+
+
+def mesh_values(mesh: Mesh) -> dict[str, object]:
+    table = mesh.neighbours.table
+    live = sorted((one.name, one.quality) for peer, one in table.items() if mesh.neighbours.is_live(peer))
+    return {
+        "neighbours": " ".join(name for name, _ in live),
+        "link quality": " ".join(f"{quality:.0%}" for _, quality in live),
+        **{f"frames dropped as {reason}": count for reason, count in mesh.dropped.items()},
+    }
 
 
 class Diagnostics:

@@ -12,14 +12,14 @@ from std_srvs.srv import Trigger
 
 from agv_core.errors import InputError
 from agv_core.files.maps import write_map
-from agv_core.geometry import Twist
+from agv_core.geometry import Pose, Twist
 from agv_core.grid import OccupancyGrid
-from agv_core.ports import Course
+from agv_core.ports import Course, Placement
 from agv_fleet.ros import messages, site_map
 from agv_fleet.ros.diagnostics import ERROR, OK, WARN, Diagnostics, Health
 from agv_fleet.ros.maps import Maps
 from agv_fleet.ros.parameters import NavigationParameters, declare
-from agv_fleet.ros.ports import COURSE, DRIVE_STATUS, HANDLER_STATUS
+from agv_fleet.ros.ports import COURSE, DRIVE_STATUS, HANDLER_STATUS, PLACEMENT
 from agv_fleet.ros.runtime import EVENTS, SENSOR, STATE, Timebase, run
 from agv_fleet.ros.sensors import Sensors
 from agv_fleet.ros.views import Views
@@ -50,6 +50,8 @@ class Navigation:
         self._send_status = DRIVE_STATUS.sender(node)
         self._views = Views(node, self._navigator)
         self._sensors = Sensors(node, self._time, parameters, self._navigator, on_beat=self._on_beat)
+        self._placed: int | None = None
+        PLACEMENT.listen(node, self._on_placement)
         COURSE.listen(node, self._on_course)
         HANDLER_STATUS.listen(node, lambda status: self._navigator.on_load(status.loaded))
         site_map.listen(node, self._on_site_map)
@@ -120,12 +122,21 @@ class Navigation:
 
     def _on_initial_pose(self, message: geometry.PoseWithCovarianceStamped) -> None:
         try:
-            if not self._maps or (self._parameters.sensing == "slam" and self._navigator.halted is not Halt.LOST):
-                raise InputError("only localisation on a map takes one, and SLAM that is lost")
-            self._maps.keeper.restart(messages.read_map_pose(message.header, message.pose.pose))
-            self._navigator.relocalise(self._maps.keeper)
+            self._restart_at(messages.read_map_pose(message.header, message.pose.pose))
         except InputError as error:
             self._node.get_logger().error(f"ignored initialpose: {error}")
+
+    def _on_placement(self, placement: Placement) -> None:
+        if placement.number != self._placed:
+            self._placed = placement.number
+            self._navigator.resume()
+            self._restart_at(placement.pose)
+
+    def _restart_at(self, pose: Pose) -> None:
+        if not self._maps or (self._parameters.sensing == "slam" and self._navigator.halted is not Halt.LOST):
+            raise InputError("only localisation on a map takes a pose, and SLAM that is lost")
+        self._maps.keeper.restart(pose)
+        self._navigator.relocalise(self._maps.keeper)
 
     def _on_goal(self, message: geometry.PoseStamped) -> None:
         try:

@@ -13,7 +13,7 @@ from std_msgs.msg import String
 
 from agv_core.errors import InputError
 from agv_core.order import Order
-from agv_core.ports import Course, DriveStatus, HandlerStatus, Transfer
+from agv_core.ports import Course, DriveStatus, HandlerStatus, Placement, Transfer
 from agv_fleet.plain import from_json, to_json
 from agv_fleet.ros.runtime import EVENTS, STATE
 
@@ -61,6 +61,7 @@ class OtherRobot(NamedTuple):
 
 COURSE = Port("drive/course", Course, STATE)
 DRIVE_STATUS = Port("drive/status", DriveStatus, STATE)
+PLACEMENT = Port("drive/placement", Placement, STATE)
 TRANSFER: Port[Transfer | None] = Port("handler/transfer", Transfer | None, STATE)  # type: ignore[arg-type]
 HANDLER_STATUS = Port("handler/status", HandlerStatus, STATE)
 OTHER_ROBOTS = Port("maps/other_robots", tuple[OtherRobot, ...], STATE)

@@ -93,5 +93,13 @@ def test_mapping_saves_a_map(graph, launch, files, tmp_path):
     stop(graph, child)
 
 
+def test_a_fixed_node_comes_up(graph, launch, files, tmp_path):
+    parameters = {"mesh_domain": graph.domain + 1, "mesh_on_network": False, "store": files["store"]}
+    (tmp_path / "relay.yaml").write_text(yaml.safe_dump({"/**": {"ros__parameters": parameters}}))
+    child = launch("fixed.launch.py", name="relay_1", at="3 4", key=files["key"], params=tmp_path / "relay.yaml")
+    wait_until_ready(graph, "/fixed")
+    stop(graph, child)
+
+
 def test_ros2_run_finds_the_nodes(graph, ros2):
     assert "localisation needs a map" in graph.run([*ros2, "run", "agv_fleet", "navigation"]).stderr

@@ -3,8 +3,9 @@ from dataclasses import replace
 import pytest
 
 from agv_core.errors import InputError
+from agv_core.order import Order
 from agv_core.vehicle import Battery, Vehicle
-from agv_sim.scenario import Fault, Release
+from agv_sim.scenario import CallButton, Fault, PresenceSensor, Release
 from agv_sim.scenario_files import read_scenario, write_scenario
 from agv_sim.warehouse import generate_warehouse
 
@@ -17,6 +18,8 @@ SCENARIO = replace(
     vehicles={"agv_2": FORKLIFT},
     charges={"agv_2": 0.45},
     relays={"no": (1.0, 2.0)},
+    sensors={"eye": PresenceSensor((3.5, 4.5), 2.5)},
+    buttons={"bell": CallButton((5.5, 6.5), Order("bell", "dock_1", "dock_2", 2, weight=77), (3.0, 9.5))},
     people=2,
     faults=(Fault(5.0, 9.0, power_off=("no",)), Fault(7.0, obstacle=(1.0, 2.0, 0.3))),
 )
@@ -48,6 +51,11 @@ def test_a_written_scenario_reads_back_the_same(tmp_path):
         ("scenario.yaml", "agv_2: 0.45", "agv_2: 45", r"charges\.agv_2: must be from 0 to 1"),
         ("scenario.yaml", "agv_2: 0.45", "agv_1: 0.45", "has no battery"),
         ("scenario.yaml", "agv_2: 0.45", "agv_22: 0.45", r"unknown robot 'agv_22'; did you mean 'agv_2'\?"),
+        ("scenario.yaml", "  eye:", "  agv_1:", "'agv_1' is also a robot's name"),
+        ("scenario.yaml", "  bell:", "  eye:", "'eye' is also a sensor's name"),
+        ("scenario.yaml", "[3.5, 4.5]", "dock1", r"sensors\.eye\.at: unknown station 'dock1'; did you mean"),
+        ("scenario.yaml", "dropoff: dock_2", "dropoff: park_2", r"buttons\.bell: 'park_2' is a parking station"),
+        ("scenario.yaml", "needs: []", "needs: [hot]", r"buttons\.bell: no robot has hot"),
         ("site.yaml", "{from: n0, to: n1,", "{from: n0, to: m1,", r"lanes\[0\]\.to: unknown node 'm1'"),
         ("site.yaml", "kind: parking", "kind: parkng", r"did you mean 'parking'\?"),
         ("site_map.yaml", "resolution: 0.05", "resolution: 0", "resolution: must be from"),
