@@ -14,6 +14,7 @@ from agv_swarm.commands.board import Board
 from agv_swarm.fleet import Member, Status
 from agv_swarm.orders.book import OrderBook
 from agv_swarm.roadmap import Roadmap
+from agv_swarm.sensing.calls import Courier
 from agv_swarm.topics import Topic
 from agv_swarm.traffic.lookout import Lookout
 
@@ -38,6 +39,7 @@ class BasePeer:
         self.blobs = Blobs(self.mesh, self.store, Random(self.identity.id))
         self.fleet: dict[int, Member] = {}
         self.commands = Board(self.mesh, self.store, self.fleet)
+        self._courier = Courier(self.mesh, self.orders, self._knows_a_robot)
         self._lookout = Lookout(self.mesh)
         self.mesh.subscribe(Topic.STATUS, Status, self._hear_status)
 
@@ -59,7 +61,12 @@ class BasePeer:
     def _present_since(self, now: float) -> float:
         return now - PRESENT_FOR - self.mesh.census.slack
 
+    def _knows_a_robot(self, now: float) -> bool:
+        since = self._present_since(now)
+        return any(member.heard_at > since for member in self.fleet.values())
+
     def _flush(self, now: float) -> Output:
+        self._courier.step(now)
         self.orders.step(now)
         self.commands.step(now)
         self._lookout.step(now)

@@ -18,6 +18,7 @@ from agv_swarm.orders.carrier import Carrier, Phase
 from agv_swarm.orders.entry import tag
 from agv_swarm.peer import BasePeer, Output
 from agv_swarm.roadmap import Roadmap
+from agv_swarm.sensing.caution import Caution
 from agv_swarm.topics import Topic
 from agv_swarm.traffic.intent import MAX_HOLDS
 from agv_swarm.traffic.pilot import Pilot
@@ -50,6 +51,7 @@ class RobotPeer(BasePeer):
         """Start all that goes by one roadmap's places."""
         self.roadmap = roadmap
         self.pilot = Pilot(roadmap, self.mesh, self._lookout, self._rng)
+        self._caution = Caution(roadmap, self.mesh, self.survey, self.pilot.others)
         self._duty = Duty(self.commands, self.mesh, roadmap, self.pilot)
         self.agenda = Agenda(roadmap, self.mesh, self.orders, self.fleet, self.pilot, self._duty, self._rng)
 
@@ -90,6 +92,7 @@ class RobotPeer(BasePeer):
             may_work = self._duty.takes_orders and not self._carrier.station and not self._carrier.trouble
             agenda.revise(now, self._present_since(now), is_busy, may_work, is_round)
         course = self.pilot.step(now, drive, self._goal(), is_handling=self._carrier.transfer is not None)
+        course = self._caution.step(now, drive, course)
         if target is not agenda.target:
             self._tell_all_at = now + SETTLED_AFTER if agenda.target else math.inf
         if self.pilot.roll_call.take_rumour() or self.changeover.take_news():
