@@ -11,6 +11,7 @@ from agv_nav.mcl.field import Field, Table
 from agv_nav.raycast import RayCaster
 
 ON_WALL = 0.1  # m
+ON_MOVED_WALL = 0.5  # m
 THROUGH_WALL = 0.3  # m
 CLUTTER_WEIGHT = 0.25  # of a return that ends short of a wall, against one that has passed through a wall
 SQUARELY_ON_WALL = 0.05  # m
@@ -29,10 +30,10 @@ class Agreement:
     def __init__(self, grid: OccupancyGrid) -> None:
         self._origin, self._field, self._walls = grid.origin, Field.of(grid), RayCaster.of(grid)
 
-    def at(self, pose: Pose, mount: Pose, points: Floats) -> float:
+    def at(self, pose: Pose, mount: Pose, points: Floats, on_wall: float = ON_WALL) -> float:
         """From 0 to 1. The pose is in the grid's frame; the scanner's mount and its returns are in the robot's."""
         directions, ranges = _stray_beams(
-            self._field.distances, self._field.resolution, *pose, points, float(mount.x), float(mount.y)
+            self._field.distances, self._field.resolution, on_wall, *pose, points, float(mount.x), float(mount.y)
         )
         if not len(ranges):
             return 1.0
@@ -50,7 +51,15 @@ class Agreement:
 
 @kernel
 def _stray_beams(
-    distances: Table, cell: float, x: float, y: float, yaw: float, points: Floats, mount_x: float, mount_y: float
+    distances: Table,
+    cell: float,
+    on_wall: float,
+    x: float,
+    y: float,
+    yaw: float,
+    points: Floats,
+    mount_x: float,
+    mount_y: float,
 ) -> tuple[Floats, Floats]:
     """The directions and ranges of the returns that lie on no wall. Only these are worth casting a ray for."""
     cos, sin = math.cos(yaw), math.sin(yaw)
@@ -58,7 +67,7 @@ def _stray_beams(
     for ahead, left in points:
         column, row = (x + cos * ahead - sin * left) / cell, (y + sin * ahead + cos * left) / cell
         inside = 0 <= column < distances.shape[1] and 0 <= row < distances.shape[0]
-        if not inside or abs(distances[int(row), int(column)]) >= max(ON_WALL, cell):
+        if not inside or abs(distances[int(row), int(column)]) >= max(on_wall, cell):
             dx, dy = ahead - mount_x, left - mount_y
             ranges[count] = math.sqrt(dx * dx + dy * dy)
             directions[count, 0], directions[count, 1] = dx / ranges[count], dy / ranges[count]

@@ -1,6 +1,7 @@
 """The localiser: matching tracks the pose, particles offer rivals to it, and a search takes over when it is lost."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -60,7 +61,7 @@ class MonteCarlo:
         if len(scan.points) >= FEWEST_RETURNS:
             points = thinned(scan.points, self._settings.matched_beams)
             self._correct(points, scan.mount)
-            agreement = self._check.at(self._pose, scan.mount, thinned(points, self._settings.beams))
+            agreement = partial(self._check.at, self._pose, scan.mount, thinned(points, self._settings.beams))
             self._trust.judge(agreement, scan.stamp)
             if better := self._trust.better_pose(self._pose, step, scan.mount, points):
                 self._scatter(better)

@@ -10,6 +10,7 @@ from agv_nav.mcl.field import Table
 
 RESIDUAL_SPREAD = 0.05  # m; more than a scanner's noise, because a map's errors are shared by many beams
 FINEST = 0.03  # m of tolerance. With more, a rack that is 0.1 m off would draw the pose half way to itself.
+CUTOFF = 5  # tolerances. However slight a moved rack's pull, over many scans it wins where nothing opposes it.
 SETTLED = 5e-4  # m or rad
 WIDEST_GAP = 0.3  # m of surface that one return can stand for
 
@@ -65,6 +66,8 @@ def _normal_equations(
         if slope_x * x + slope_y * y > 0.3 * math.sqrt(x * x + y * y):
             # This face looks away from the robot, so the return belongs to the near face of a thin wall.
             residual, slope_x, slope_y = -residual - cell, -slope_x, -slope_y
+        if abs(residual) > CUTOFF * tolerance:
+            continue
         weight = 1 / (RESIDUAL_SPREAD * (1 + (residual / tolerance) ** 2)) ** 2  # Geman-McClure
         jacobian = (slope_x, slope_y, slope_y * x - slope_x * y)
         for a in range(3):

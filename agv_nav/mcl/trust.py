@@ -5,7 +5,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 
 from agv_core.geometry import Floats, Pose
-from agv_nav.mcl.agreement import outdoes
+from agv_nav.mcl.agreement import ON_MOVED_WALL, ON_WALL, outdoes
 from agv_nav.mcl.search import RIVAL_FACTOR, Place, Search, same_place
 from agv_nav.mcl.settings import MonteCarloSettings
 
@@ -33,10 +33,14 @@ class Trust:
         self._to_beat = BEYOND_DOUBT  # the agreement with which a search overrules odometry
         self._poor_since = math.inf  # the stamp since which scans have disagreed with the map
 
-    def judge(self, agreement: float, stamp: float) -> None:
+    def judge(self, agreement_within: Callable[[float], float], stamp: float) -> None:
         """Lasting disagreement means lost. A sudden drop only starts a search: a like aisle would cause no more."""
-        settings, before, self.agreement = self._settings, self.agreement, agreement
+        settings, before = self._settings, self.agreement
+        agreement = self.agreement = agreement_within(ON_WALL)
         poor, sudden = agreement < settings.lost_below, agreement < before - settings.sudden_drop
+        # Between racks that have moved, the fit fades little by little, and what is seen still lies near the walls.
+        if poor and not sudden and self.state is State.TRACKING and self._poor_since == math.inf:
+            poor = agreement_within(ON_MOVED_WALL) < settings.found_above
         self._poor_since = min(self._poor_since, stamp) if poor else math.inf
         if stamp - self._poor_since >= settings.lost_after:
             self.state = State.LOST
