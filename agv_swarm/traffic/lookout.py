@@ -32,7 +32,8 @@ class Lookout:
     def step(self, now: float) -> None:
         mesh = self._mesh
         for robot, last in list(self._missed.items()):
-            if now - mesh.heard_at[robot] < SILENT_AFTER / 2 or mesh.neighbours.is_vouched_for(robot, last.heard_at):
+            heard_at = mesh.heard_at.get(robot, last.heard_at)
+            if now - heard_at < SILENT_AFTER / 2 or mesh.neighbours.is_vouched_for(robot, last.heard_at):
                 del self._missed[robot]
             elif now - last.heard_at > SILENT_AFTER and now >= self._report_at:
                 del self._missed[robot]
