@@ -21,6 +21,7 @@ from agv_fleet.console.live import Live
 from agv_fleet.console.server import serve
 from agv_fleet.database import Database
 from agv_fleet.keys import KeyFile, read_key
+from agv_fleet.processes.process import ros_arguments
 from agv_fleet.ros.desk import OrderDesk
 from agv_fleet.ros.parameters import SwarmParameters
 from agv_fleet.ros.radio import Radio
@@ -87,8 +88,8 @@ def _spinning_node() -> Iterator[Node]:
         with suppress(ExternalShutdownException):
             rclpy.spin(node)
 
-    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-    node = Node("console", namespace="console")
+    rclpy.init(args=ros_arguments("console"), signal_handler_options=SignalHandlerOptions.NO)
+    node = Node("console")
     (thread := Thread(target=spin, daemon=True)).start()
     try:
         yield node

@@ -74,6 +74,15 @@ def test_a_body_of_unstated_length_is_cut_off_at_the_limit(api):
     assert connection.getresponse().status == 413
 
 
+def test_a_client_that_hangs_up_in_mid_body_is_no_server_error(api, caplog):
+    connection = api.connect()
+    connection.request("POST", "/api/orders", b"{", {"Content-Type": "application/json", "Content-Length": "99"})
+    api.get("/api/robots")
+    connection.close()
+    until(lambda: caplog.records or b'operation="create_order",status="400"' in api.get("/metrics"))
+    assert not caplog.records
+
+
 def test_any_id_can_be_read_back_and_stays_text_in_a_spreadsheet(api):
     pause(api)
     names = ["a/b?c#d", "{x} 100%", "ünï 码", "=1+1", "@SUM(A1)", '-"2",\n3']

@@ -113,8 +113,8 @@ async def _read_bytes(request: web.Request, most: int) -> bytes:
         return await asyncio.wait_for(request.clone(client_max_size=most + 1).read(), BODY_TIME)
     except web.HTTPRequestEntityTooLarge:
         raise too_large from None
-    except web.RequestPayloadError:
-        raise ApiError(400, "the body is not encoded as its headers say") from None
+    except (web.RequestPayloadError, ConnectionError):
+        raise ApiError(400, "the body is cut short, or not encoded as its headers say") from None
     except TimeoutError:
         raise ApiError(408, f"the body took more than {BODY_TIME:g} s to arrive") from None
 
