@@ -5,6 +5,7 @@ python -m bench.console page
 """
 
 import os
+from pathlib import Path
 
 import click
 
@@ -27,11 +28,12 @@ def orders(rate, seconds):
 @main.command()
 @click.option("--robots", default=200, show_default=True)
 @click.option("--seconds", default=4, show_default=True, help="For each view.")
-def page(robots, seconds):
+@click.option("--pictures", type=click.Path(exists=True, path_type=Path), help="A folder for a screenshot of each.")
+def page(robots, seconds, pictures):
     """Needs Chromium."""
     from bench.console_page import measure
 
-    measure(robots, seconds)
+    measure(robots, seconds, pictures)
 
 
 if __name__ == "__main__":

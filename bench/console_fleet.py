@@ -1,5 +1,6 @@
 """Real `agv console` processes on a Fast DDS mesh on this host, with simulated robots whose frames join that mesh."""
 
+import gc
 import math
 import os
 import re
@@ -73,6 +74,7 @@ class Fleet:
         return [re.search(r"http://\S+/", console.stdout.readline())[0] for console in self.consoles]
 
     def start_robots(self):
+        gc.freeze()  # as a robot's own node does
         (thread := Thread(target=self._run)).start()
         self._stack.callback(thread.join)
         self._stack.callback(self._stopping.set)

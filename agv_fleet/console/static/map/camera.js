@@ -10,13 +10,12 @@ export const camera = {
   scale: 1,
   angle: 0,
   isFitted: true, // it has not been moved by hand, so it follows the window's size
-  version: 0,
+  matrix: [1, 0, 0, -1, 0, 0], // as the canvas takes it; a new one for each change
 
-  // As the canvas takes it.
-  get matrix() {
+  settle() {
     const [cos, sin] = [Math.cos(this.angle) * this.scale, Math.sin(this.angle) * this.scale];
     const [x, y] = this.centre;
-    return [cos, -sin, -sin, -cos, this.width / 2 - cos * x + sin * y, this.height / 2 + sin * x + cos * y];
+    this.matrix = [cos, -sin, -sin, -cos, this.width / 2 - cos * x + sin * y, this.height / 2 + sin * x + cos * y];
   },
 
   toScreen([x, y]) {
@@ -32,12 +31,13 @@ export const camera = {
   pan(right, down) {
     this.centre = this.toMap([this.width / 2 - right, this.height / 2 - down]);
     this.isFitted = false;
-    this.version++;
+    this.settle();
   },
 
   zoom(factor, about = [this.width / 2, this.height / 2]) {
     const fixed = this.toMap(about);
     this.scale = Math.min(Math.max(this.scale * factor, SCALES[0]), SCALES[1]);
+    this.settle();
     const [x, y] = this.toScreen(fixed);
     this.pan(about[0] - x, about[1] - y);
   },
@@ -52,6 +52,7 @@ export const camera = {
     this.angle = angle ?? (scaleAt(Math.PI / 2) > 1.2 * scaleAt(0) ? Math.PI / 2 : 0);
     this.scale = scaleAt(this.angle);
     this.centre = [x + (across * Math.cos(yaw) - up * Math.sin(yaw)) / 2, y + (across * Math.sin(yaw) + up * Math.cos(yaw)) / 2];
+    this.settle();
     this.pan(0, (MARGIN.top - MARGIN.bottom) / 2);
     this.isFitted = true;
   },

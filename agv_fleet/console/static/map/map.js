@@ -12,7 +12,7 @@ import { choose, use } from "./tools.js";
 
 export function startMap() {
   const [backdrop, plans, bodies] = ["backdrop", "plans", "bodies"].map((id) => new Pen(id));
-  let [drawnVersion, hasNews] = [-1, false];
+  let [drawnMatrix, hasNews] = [null, false];
 
   function draw(pen, picture, now) {
     pen.clear();
@@ -22,11 +22,11 @@ export function startMap() {
   function frame(now) {
     requestAnimationFrame(frame);
     if (!state.site) return;
-    const hasMoved = camera.version !== drawnVersion;
+    const hasMoved = camera.matrix !== drawnMatrix;
     if (hasMoved) draw(backdrop, drawBackdrop);
     if (hasMoved || hasNews) draw(plans, drawPlans);
     if (hasMoved || hasNews || isMoving(now)) draw(bodies, drawBodies, now);
-    [drawnVersion, hasNews] = [camera.version, false];
+    [drawnMatrix, hasNews] = [camera.matrix, false];
   }
 
   listen((changes) => {
@@ -37,7 +37,7 @@ export function startMap() {
   });
   new ResizeObserver(([{ contentRect }]) => {
     [camera.width, camera.height] = [contentRect.width, contentRect.height];
-    camera.version++;
+    camera.settle();
     if (state.site && camera.isFitted) camera.fit(state.site.map);
   }).observe(bodies.canvas);
   watchGestures(bodies.canvas, (point) => state.site && (state.tool ? state.tool.tap(point) : choose(point)));
