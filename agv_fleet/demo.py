@@ -20,6 +20,7 @@ from agv_swarm import warmup as swarm
 
 CONSOLE = "console"
 LONGEST_CATCH_UP = 0.5  # s of lag that is made up; a machine that is slower than that just runs slower
+SHORTEST_REST = 0.001  # s between steps, in which requests are answered
 WAKING = 4.0  # s in which the peers find each other, which nobody need sit through
 
 
@@ -45,7 +46,7 @@ class Demo:
             self.step()
             pace = TICK / self.sandbox.settings.speed if self.simulation.now > WAKING else 0.0
             due = max(due + pace, time.monotonic() - LONGEST_CATCH_UP)
-            await asyncio.sleep(due - time.monotonic())
+            await asyncio.sleep(max(due - time.monotonic(), SHORTEST_REST))
 
 
 async def run_demo(scenario: Scenario, settings: Settings, seed: int, access: Access) -> None:

@@ -12,7 +12,7 @@ from agv_fleet.console.source import Listing
 from agv_fleet.console.statistics import Statistics
 from agv_fleet.console.trails import Trails
 from agv_fleet.console.views import Json
-from agv_fleet.console.views.alerts import find_alerts
+from agv_fleet.console.views.alerts import console_alerts, fleet_alerts, hearing_alerts
 from agv_fleet.console.views.commands import command_views
 from agv_fleet.console.views.orders import order_view, service_time, why
 from agv_fleet.console.views.robots import AT_WORK, GONE, robot_views, roster
@@ -22,6 +22,7 @@ from agv_swarm.peer import BasePeer
 from agv_swarm.roadmap import Roadmap
 
 REVIEW_PERIOD = 1.0  # s
+LISTENING = 5.0  # s after a start, in which it is no surprise to have heard nobody
 LINKS_WANTED_FOR = 30.0  # s after a client last asked for them
 TOLD_OF_A_ROBOT = ("state", "mode", "order", "localisation", "level", "trouble")
 
@@ -35,6 +36,7 @@ class Live:
         self.statistics = Statistics()
         self.counter = OrderCounter(peer)
         self.alerts: dict[str, Json] = {}
+        self.key_problem: str | None = None  # with the key file, which only the shell reads
         self.is_wanted = asyncio.Event()  # a request waits for the peer's next step
         self._epoch = epoch
         self._commits: list[asyncio.Future[None]] = []
@@ -123,7 +125,13 @@ class Live:
             self._tell("robot", robot["name"], [robot[field] for field in TOLD_OF_A_ROBOT], robot)
         for key, command in commands.items():
             self._tell("command", key, command, command)
-        self._revise_alerts(find_alerts(self.peer, self.roadmap, self.trails, robots, self.now, self._started_at))
+        alerts = [
+            *console_alerts(self.peer, self.key_problem),
+            *fleet_alerts(self.peer, self.roadmap, self.trails, robots),
+        ]
+        if self.now - self._started_at > LISTENING:
+            alerts += hearing_alerts(self.peer, self.roadmap, robots, self.now)
+        self._revise_alerts(alert._asdict() for alert in sorted(alerts, key=lambda alert: alert.severity))
 
     def _tell(self, kind: str, subject: str, gist: object, view: Json) -> None:
         if self._told.get((kind, subject)) != gist:

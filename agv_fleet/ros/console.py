@@ -30,7 +30,7 @@ from agv_swarm.roadmap import Roadmap
 from agv_swarm.warmup import compile_kernels
 
 PERIOD = 0.1  # s
-HURRIED_PERIOD = 0.02  # s, while a client waits
+HURRIED_PERIOD = 0.01  # s, while a client waits
 
 
 class ConsolePeer:
@@ -58,6 +58,7 @@ class ConsolePeer:
     def _step(self, now: float) -> None:
         peer = self._peer
         self._key_file.refresh(now, peer.mesh.keys)
+        self.live.key_problem = self._key_file.problem
         for frame in self._radio.receive():
             peer.receive(now, frame)
         if roadmap := self._follower.step(now):

@@ -14,7 +14,6 @@ from agv_swarm.peer import BasePeer
 from agv_swarm.roadmap import Roadmap
 
 CRITICAL, WARNING = "critical", "warning"
-LISTENING = 5.0  # s after a start, in which it is no surprise to have heard nobody
 LONG_WAIT = 60.0  # s
 MOST_OF_A_KIND = 50
 
@@ -43,30 +42,27 @@ class Alert(NamedTuple):
     order: str | None = None
 
 
-def find_alerts(
-    peer: BasePeer, roadmap: Roadmap, trails: Trails, robots: Sequence[Json], now: float, started_at: float
-) -> list[Json]:
-    in_service = [robot for robot in robots if robot["mode"] != "retired"]
-    alerts = [*_of_the_console(peer), *_of_orders(peer), *_of_traffic(roadmap, trails, robots)]
-    alerts += [alert for robot in in_service for alert in _of_a_robot(robot)]
-    if now - started_at > LISTENING:
-        alerts += _of_the_fleet(peer, roadmap, robots, now)
-    return [alert._asdict() for alert in sorted(alerts, key=lambda alert: alert.severity)]
-
-
-def _of_the_console(peer: BasePeer) -> Iterator[Alert]:
+def fleet_alerts(peer: BasePeer, roadmap: Roadmap, trails: Trails, robots: Sequence[Json]) -> Iterator[Alert]:
     if peer.commands.is_alarm_raised:
         yield Alert("alarm", CRITICAL, "The fire alarm is raised", "Give the all-clear once the floor is safe.")
+    for other, fault in peer.orders.unfit.items():
+        name = peer.fleet[other].status.name if other in peer.fleet else "A peer"
+        yield Alert(f"disk/{other}", CRITICAL, f"{name}: {fault}", "Free space on it, or replace it.")
+    yield from _of_orders(peer)
+    for robot in robots:
+        yield from _of_a_robot(robot) if robot["mode"] != "retired" else ()
+    yield from _of_traffic(roadmap, trails, robots)
+
+
+def console_alerts(peer: BasePeer, key_problem: str | None) -> Iterator[Alert]:
     if fault := peer.orders.fault:
         yield Alert("disk", CRITICAL, f"This console: {fault}", "Use another console, and free space.")
-    if trouble := peer.mesh.keys.trouble:
+    if trouble := peer.mesh.keys.trouble or key_problem:
         yield Alert("key", CRITICAL, f"This console: {trouble}", "Copy the fleet's key file to it.")
-    for other, fault in peer.orders.unfit.items():
-        name = peer.fleet[other].status.name if other in peer.fleet else "a peer"
-        yield Alert(f"disk/{other}", CRITICAL, f"{name}: {fault}", "Free space on it, or replace it.")
 
 
-def _of_the_fleet(peer: BasePeer, roadmap: Roadmap, robots: Sequence[Json], now: float) -> Iterator[Alert]:
+def hearing_alerts(peer: BasePeer, roadmap: Roadmap, robots: Sequence[Json], now: float) -> Iterator[Alert]:
+    """Those that follow from what the console does not hear."""
     book, present = peer.orders, peer.robots_present(now, roadmap)
     if all(robot["state"] in GONE for robot in robots):
         has_wrong_key = peer.mesh.dropped[Reason.FORGED] and not robots

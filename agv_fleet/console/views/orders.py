@@ -1,6 +1,7 @@
 """Orders."""
 
 from agv_fleet.console.views import Json
+from agv_fleet.console.views.robots import is_silent
 from agv_swarm.allocation.explanations import explain
 from agv_swarm.orders.entry import Entry, Stage
 from agv_swarm.peer import BasePeer
@@ -32,6 +33,8 @@ def why(entry: Entry, peer: BasePeer, roadmap: Roadmap, barriers: Barriers, now:
     if peer.commands.is_alarm_raised:
         return "the fire alarm is raised"
     carrier = peer.fleet.get(entry.robot or 0)
+    if carrier and is_silent(peer, carrier, now):
+        return f"{carrier.status.name} is silent"
     if carrier and carrier.status.intent and carrier.status.intent.is_paused:
         return f"{carrier.status.name} is paused"
     if carrier and carrier.status.trouble:

@@ -5,7 +5,7 @@ import { camera } from "./camera.js";
 import { poseOf } from "./motion.js";
 import { pixels } from "./pen.js";
 
-const NAMES_FROM = 14; // px a metre
+const NAMES_FROM = 15; // px a metre
 const SHORTEST = 11; // px
 const GHOSTS = ["silent", "left", "retired"];
 
@@ -37,11 +37,11 @@ export function drawBodies(pen, state, now) {
   const radius = pixels(vehicle.length, SHORTEST) * 0.8;
   if (state.layers.links) links(pen, state.links, new Map([...places, ...state.fleet.posts.map((post) => [post.name, post.position])]));
   if (places.has(state.robot)) pen.disc(places.get(state.robot), radius + 4, { fill: "#2563eb22", stroke: "accent", width: 2 });
-  for (const robot of robots) body(pen, robot, poses.get(robot.name), vehicle);
   for (const robot of robots) {
     const isAmiss = ["stuck", "silent"].includes(condition(robot));
     if (isAmiss) pen.disc(places.get(robot.name), radius + 1, { stroke: "critical", width: 1.5, dash: [4, 4] });
     const isNamed = camera.scale >= NAMES_FROM || robot.name === state.robot;
     if (isNamed) pen.tag(robot.name, places.get(robot.name), -radius - 5, isAmiss ? "critical" : "#334155");
   }
+  for (const robot of robots) body(pen, robot, poses.get(robot.name), vehicle);
 }
