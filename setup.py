@@ -38,7 +38,7 @@ setup(
         (f"share/{NAME}", ["package.xml"]),
         (f"share/{NAME}/launch", [str(file) for file in Path("launch").glob("*.launch.py")]),
         (f"share/{NAME}/schemas", [str(file) for file in Path("schemas").glob("*.json")]),
-        (f"lib/{NAME}", ["libexec/navigation", "libexec/swarm"]),  # for `ros2 run`
+        (f"lib/{NAME}", ["libexec/fixed", "libexec/navigation", "libexec/swarm"]),  # for `ros2 run`
     ],
     # No floor is above the version that Ubuntu 24.04 ships, so that rosdep can supply them all.
     install_requires=[

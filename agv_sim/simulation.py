@@ -9,6 +9,7 @@ import numpy as np
 from agv_core.geometry import Point
 from agv_core.order import Order
 from agv_sim.batteries import Batteries
+from agv_sim.devices import Devices
 from agv_sim.floor import Floor
 from agv_sim.loads import Loads
 from agv_sim.machines import Disk, RelayMachine, RobotMachine
@@ -45,6 +46,7 @@ class Simulation:
         self.machines: dict[str, RobotMachine | RelayMachine] = {}  # those that are switched on
         self.disks: dict[str, Disk] = {name: {} for name in (*scenario.robots, *scenario.relays)}
         self._key = key or self._rng.randbytes(32)
+        self.devices = Devices(scenario, self._key, self.floor, Random(seed))
         self.faults = list(scenario.faults)
         self._active_faults: list[Fault] | None = None
         self._coming = deque(scenario.orders)
@@ -64,7 +66,7 @@ class Simulation:
         """Whether the time is up, or every order has ended and no running robot still has a load."""
         if self.now >= self.scenario.duration:
             return True
-        if self._coming or len(self.scorer.open) > len(self.scorer.attention):
+        if self._coming or self.devices.will_be_pressed or len(self.scorer.open) > len(self.scorer.attention):
             return False
         return not any(map(self.loads.is_busy, self.machines))
 
@@ -80,10 +82,11 @@ class Simulation:
             for name in receivers:
                 if name in machines:
                     machines[name].peer.receive(now, frame)
+            self.devices.receive(now, receivers, frame)
         self._hand_out_orders()
         self._publish_sites()
         frames = {name: sent for name, machine in machines.items() if (sent := machine.step(now))}
-        self.radio.broadcast(now, frames, self.positions())
+        self.radio.broadcast(now, frames | self.devices.step(now), self.positions() | self.devices.positions())
         self.floor.advance(TICK)
         self._use_batteries()
         self.scorer.observe(self.now, self.floor.poses(), self.floor.people())
@@ -98,7 +101,7 @@ class Simulation:
         self._orders += 1
 
     def expect(self, order: Order) -> None:
-        """Set a load down for an order that a client has given to one of the peers."""
+        """Set a load down for an order that one of the peers has been given directly."""
         self.loads.place(order)
         if order.id not in self.scorer.open:
             self.scorer.release(Release(self.now, order))
@@ -133,6 +136,7 @@ class Simulation:
         self.radio.partitions = [set(fault.partition) for fault in active if fault.partition]
         removed = {name for fault in active for name in fault.remove}
         off = removed.union(*(fault.power_off for fault in active))
+        self.devices.switch(off)
         for name in self.disks:
             if name in off and name in self.machines:
                 self.machines.pop(name).switch_off()
@@ -152,6 +156,9 @@ class Simulation:
 
     def _hand_out_orders(self) -> None:
         now, machines = self.now, self.machines
+        for order in self.devices.press_buttons(now):
+            self.expect(order)
+            self._orders += 1
         while self._coming and self._coming[0].time <= now:
             release = self._coming.popleft()
             self.loads.place(release.order)

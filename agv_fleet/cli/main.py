@@ -15,6 +15,7 @@ def agv() -> None:
 agv.add_command(console.console)
 agv.add_command(console.token)
 agv.add_command(deploy.doctor)
+agv.add_command(deploy.key)
 agv.add_command(deploy.keygen)
 agv.add_command(gazebo.gazebo)
 agv.add_command(mapping.map_command)

@@ -38,7 +38,8 @@ class Duty:
 
     @property
     def is_paused(self) -> bool:
-        return self._mode in (Verb.PAUSE, Verb.RETIRE) or self.placement is not None
+        is_cut_off = self._mesh.keys.trouble is not None  # the others would not hear its claims
+        return self._mode in (Verb.PAUSE, Verb.RETIRE) or self.placement is not None or is_cut_off
 
     def step(self, now: float, drive: DriveStatus) -> bool:
         """Says whether the commands have changed."""
@@ -64,7 +65,7 @@ class Duty:
     def trouble(self, station: str | None) -> str | None:
         """For a robot whose load has to be taken to this station."""
         is_cut_off = self._roadmap.stations.get(station or "") in self._cut_off()
-        return "a closed lane keeps it from its station" if is_cut_off else None
+        return "a closed lane keeps it from its station" if is_cut_off else self._mesh.keys.trouble
 
     def within_reach(self, entries: Mapping[str, Entry]) -> Mapping[str, Entry]:
         if not (cut_off := self._cut_off()):

@@ -12,9 +12,10 @@ import yaml
 
 from agv_core.files.document import Value
 from agv_core.files.vehicles import read_vehicle
+from agv_core.order import Order
 from agv_core.site import Station, StationKind
 from agv_core.vehicle import Battery, Vehicle
-from agv_sim.scenario import Fault, Publication, RadioModel
+from agv_sim.scenario import CallButton, Fault, PresenceSensor, Publication, RadioModel
 from agv_sim.scenario_files import read_scenario, write_scenario
 
 from support.sites import make_scenario, make_site
@@ -61,6 +62,8 @@ def files(tmp_path):
     site.stations["C"] = Station("C", StationKind.CHARGER, heading=0.0)
     faults = Fault(1, 2, ("A",), ("A",), (3, 1, 0.2)), Fault(5, remove=("A",))
     extras = {"relays": {"R": (0, 1)}, "charges": {"A": 0.5}, "vehicles": {"A": replace(vehicle, max_speed=1)}}
+    extras["sensors"] = {"S": PresenceSensor((5, 0))}
+    extras["buttons"] = {"P": CallButton((0, 1), Order("P", "A", "B", needs=("cold",)), (4,))}
     extras["publish"] = (Publication(9, site),)
     file = write_scenario(
         make_scenario(site, "A", ["AB"], vehicle=vehicle, faults=faults, radio=RadioModel(30), **extras), tmp_path

@@ -26,6 +26,8 @@ ADVICE = {
     "no order": "Take the load off it.",
     "another site": "Publish the site again, or correct that robot's site and vehicle files.",
     "cannot dock": "Clear the station, and check its heading in the site file.",
+    "key": "Copy the fleet's key file to it.",
+    "disk": "Free space on it, or replace it.",
     "battery": "Check the battery's driver on the vehicle.",
     "charger": "Give the site a charger that this vehicle can reach.",
     "": "Go and look, clear what is in its way, and set its pose.",
