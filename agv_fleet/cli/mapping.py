@@ -50,6 +50,7 @@ def map_command(
     **settings: Any,
 ) -> None:
     """Build a map from a CARMEN log or a ROS bag."""
+    from agv_fleet.compiling import announcing_compilation
     from agv_fleet.logs import Topics, replay
     from agv_nav.slam import SlamSettings
 
@@ -58,7 +59,8 @@ def map_command(
     except ValueError as error:
         raise click.UsageError(str(error)) from None
     job = replay.Job(log, Topics(scan_topics, odom_topic), out, seed, start)
-    click.echo(replay.make_map(job, chosen, resume))
+    with announcing_compilation():
+        click.echo(replay.make_map(job, chosen, resume))
 
 
 @click.command()
@@ -68,6 +70,8 @@ def localize(
     log: Path, out: Path, seed: int, start: Start, scan_topics: tuple[str, ...], odom_topic: str, map_file: Path
 ) -> None:
     """Follow a CARMEN log or a ROS bag on a known map."""
+    from agv_fleet.compiling import announcing_compilation
     from agv_fleet.logs import Topics, replay
 
-    click.echo(replay.localise(replay.Job(log, Topics(scan_topics, odom_topic), out, seed, start), map_file))
+    with announcing_compilation():
+        click.echo(replay.localise(replay.Job(log, Topics(scan_topics, odom_topic), out, seed, start), map_file))

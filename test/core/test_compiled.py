@@ -2,7 +2,10 @@ import os
 import subprocess
 import sys
 
+import numba
 import pytest
+
+from agv_fleet.compiling import announcing_compilation
 
 KERNEL = """
 from agv_core.compiled import kernel
@@ -28,3 +31,15 @@ def test_kernels_are_kept_for_a_user_who_can_write_neither_to_the_installation_n
     assert [run_homeless(), run_homeless()] == [["42", "0"], ["42", "1"]]
     (tmp_path / f"agv_fleet-kernels-{os.getuid()}").chmod(0o777)
     assert run_homeless() == ["42", "0"], "machine code that others could have written must not be run"
+
+
+def test_a_first_run_says_that_it_compiles_and_a_later_one_does_not(capsys):
+    def double(number):
+        return 2 * number
+
+    double.__module__ = "agv_core"
+    compiled = numba.njit(double)
+    for said in ("Compiling, which only a first run does\n", ""):
+        with announcing_compilation():
+            assert compiled(21) == 42
+        assert capsys.readouterr().err == said
