@@ -9,14 +9,14 @@ from sensor_msgs.msg import BatteryState
 
 from agv_core.ports import BatteryStatus, Course, DriveStatus, HandlerStatus
 from agv_fleet.database import Database
-from agv_fleet.keys import read_key
+from agv_fleet.keys import KeyFile, read_key
 from agv_fleet.ros.blobs import FROM_NAVIGATION, FROM_SWARM, BlobLink
 from agv_fleet.ros.desk import OrderDesk
-from agv_fleet.ros.diagnostics import ERROR, OK, WARN, Diagnostics, Health
+from agv_fleet.ros.diagnostics import ERROR, OK, WARN, Diagnostics, Health, mesh_values
 from agv_fleet.ros.markers import Markers
 from agv_fleet.ros.mesh import MeshTopic
 from agv_fleet.ros.parameters import SwarmParameters, declare
-from agv_fleet.ros.ports import COURSE, DRIVE_STATUS, HANDLER_STATUS, OTHER_ROBOTS, TRANSFER, OtherRobot
+from agv_fleet.ros.ports import COURSE, DRIVE_STATUS, HANDLER_STATUS, OTHER_ROBOTS, PLACEMENT, TRANSFER, OtherRobot
 from agv_fleet.ros.radio import Radio
 from agv_fleet.ros.runtime import SENSOR, Timebase, run
 from agv_fleet.ros.site_map import SiteMapSender
@@ -39,6 +39,7 @@ class Swarm:
         roadmap = compile_roadmap(parameters.read_site(), parameters.read_vehicle())
         self._database = Database(parameters.store_file)
         self._peer = RobotPeer(parameters.robot_name, key, self._database.read(), Random(parameters.entropy), roadmap)
+        self._key_file = KeyFile(parameters.key_file)
         compile_kernels(roadmap)
         # A radio's own delay would be in real time, and so break a simulation's lockstep.
         self._radio = MeshTopic(domain) if self._time.simulated else Radio(domain, parameters.mesh_on_network)
@@ -58,6 +59,7 @@ class Swarm:
         self._other_robots_at = -math.inf
 
         self._send_course, self._send_transfer = COURSE.sender(node), TRANSFER.sender(node)
+        self._send_placement = PLACEMENT.sender(node)
         DRIVE_STATUS.listen(node, self._on_drive)
         HANDLER_STATUS.listen(node, self._on_handler)
         node.create_subscription(BatteryState, "battery_state", self._on_battery, SENSOR)
@@ -76,6 +78,7 @@ class Swarm:
         if self._drive is None or self._handler is None:  # after a restart, the load sensor decides what happens next
             self._send_course(Course())
             return
+        self._key_file.refresh(now, self._peer.mesh.keys)
         for frame in frames:
             self._peer.receive(now, frame)
         self._desk.step(now)
@@ -86,6 +89,8 @@ class Swarm:
         if self._carry_out(output):
             self._send_transfer(output.transfer)
             self._send_course(output.course)
+            if self._peer.placement:
+                self._send_placement(self._peer.placement)
         if not self._peer.orders.fault:
             self._desk.announce()
 
@@ -121,10 +126,9 @@ class Swarm:
         self._charge = battery.percentage
 
     def _health(self) -> Health:
-        mesh, status = self._peer.mesh, self._peer.status
-        live = sorted(peer.name for number, peer in mesh.neighbours.table.items() if mesh.neighbours.is_live(number))
-        values: dict[str, object] = {"neighbours": " ".join(live)}
-        values |= {f"frames dropped as {reason}": count for reason, count in mesh.dropped.items()}
+        values, status = mesh_values(self._peer.mesh), self._peer.status
+        if self._key_file.problem:
+            values["key file"] = self._key_file.problem
         if not math.isnan(self._charge):
             values["battery"] = f"{self._charge:.0%}"
         if fault := self._peer.orders.fault:
