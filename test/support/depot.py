@@ -1,5 +1,7 @@
 """A scripted network whose peers are all robots, with no floor: each is at its station when a story says so."""
 
+from collections import defaultdict
+
 from agv_core.ports import Action, HandlerStatus
 from agv_swarm.orders.carrier import Carrier
 
@@ -9,7 +11,7 @@ from support.network import Network
 class Depot(Network):
     def __init__(self, names, **options):
         self.carriers, self.moves = {}, []
-        self._handlers = dict.fromkeys(names, HandlerStatus(loaded=False))
+        self._handlers = defaultdict(lambda: HandlerStatus(loaded=False))
         self._at_station = None
         super().__init__(names, **options)
 

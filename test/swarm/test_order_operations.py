@@ -8,6 +8,7 @@ from agv_core.ports import Action
 from agv_swarm.orders.book import ATTENTION_AFTER
 from agv_swarm.orders.carrier import HAND_BACK_AFTER
 from agv_swarm.orders.entry import MAX_RECORD_BYTES, Harm, Kind, Load, Resolution, Stage
+from agv_swarm.peer import Peer
 
 from support.depot import Depot
 from support.network import Network
@@ -287,3 +288,32 @@ def test_only_one_side_of_a_short_split_accepts_an_id(number):
     network.split("abc", "def")
     network.run(6)
     assert sorted(network.accept(name, order, within=5) for name in "ad") == [False, True]
+
+
+def test_closing_every_console_stalls_no_order():
+    network = Network("abcXY", make=lambda name, *rest: Peer(name, *rest, comes_and_goes=name.isupper()))
+    orders = [ORDER._replace(id=str(number)) for number in range(8)]
+    assert all(network.accept("X", order) for order in orders)
+    network.crash("X")
+    network.crash("Y")
+    network.run(6)
+    assert len(network["a"].orders.to_be_served(network.now)) == len(orders)
+
+
+def test_the_lesser_side_of_a_split_takes_no_new_id_even_at_a_peer_that_knows_no_better():
+    network = Network("abcdefgh")
+    network.crash("h")
+    network.run(4)
+    network.split("abcde", "fgh")
+    network.run(40)
+    network.start("h")
+    assert [network.accept(name, ORDER, within=5) for name in "fha"] == [False, False, True]
+
+
+def test_a_clock_that_jumps_takes_nobody_for_silent():
+    depot = at(Stage.CARRIED)
+    before = depot.agreed(ORDER)
+    depot.now += 10**6
+    depot.split("a", "bc")
+    depot.run(10)
+    assert depot.agreed(ORDER) == before
