@@ -21,6 +21,7 @@ EMPTY = (0,) * len(DIGITS)
 REPAIR_RATE = 200_000  # bytes a second at most, which only a peer that is far behind calls for
 LONGEST_STEP = 0.1  # s of that rate that one step may use
 SUMMARY_BYTES = 100  # about
+MOST_OVERVIEWS = 100
 IN_FLIGHT = 0.25  # s within which a flood that has reached a neighbour reaches us
 SETTLING = 1.0  # s after a change in which hashes may differ only because it is still on its way
 
@@ -61,7 +62,7 @@ class Replica:
         self._hashes: dict[str, list[int]] = {}  # of the buckets within each
         self._keys: dict[str, list[str]] = {}  # in each smallest bucket
         self._lately: tuple[set[tuple[str, int]], ...] = set(), set()  # hashes that buckets had a moment ago
-        self._overviews: deque[tuple[float, int, Summary]] = deque()  # heard, and yet to be compared
+        self._overviews: deque[tuple[float, int, Summary]] = deque(maxlen=MOST_OVERVIEWS)  # yet to be compared
         self._owed_records: dict[str, None] = {}  # dicts keep their order, and so a seed replays
         self._owed_summaries: dict[tuple[str, int], None] = {}
         for stored in store.values(shelf.prefix):
@@ -98,10 +99,14 @@ class Replica:
         self._at_odds = neighbour
         self._trickle.disagree(now)
 
-    def step(self, now: float) -> None:
+    def step(self, now: float, may_send: bool = True) -> None:
         allowance, self._now = REPAIR_RATE * min(now - self._now, LONGEST_STEP), now
         if now >= self._forget_at:
             self._lately, self._forget_at = (set(), self._lately[0]), now + SETTLING
+        if may_send:
+            self._speak(now, allowance)
+
+    def _speak(self, now: float, allowance: float) -> None:
         while self._overviews and now >= self._overviews[0][0]:
             self._compare_all(now, *self._overviews.popleft()[1:])
         if self._trickle.should_speak(now) and now - self._fed_at > IN_FLIGHT:

@@ -101,8 +101,8 @@ class OrderBook(Ledger):
                 self._review(now)
             self._custody.step(now)
             self._agreement.step(now)
-            self._compact()
-            self._replica.step(now)
+        self._compact()
+        self._replica.step(now, may_send=not self.fault)
 
     # For clients
 

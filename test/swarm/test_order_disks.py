@@ -5,9 +5,11 @@ import pytest
 from agv_core.order import Order
 from agv_core.ports import Action
 from agv_fleet.database import Database
+from agv_sim.simulation import Simulation
 from agv_swarm.orders.entry import Stage
 
 from support.depot import Depot
+from support.sites import make_scenario, make_site
 
 ORDER, NEXT = Order("1", "rack", "dock"), Order("2", "rack", "dock")
 
@@ -94,3 +96,17 @@ def test_one_that_cannot_count_its_start_stays_silent(fleet):
     fleet.sent.clear()
     fleet.run(3)
     assert {sender for sender, _ in fleet.sent} == set("bcd")
+
+
+def test_a_robot_whose_disk_fails_with_a_load_aboard_says_so_and_parks_out_of_the_others_way():
+    nodes = {"p": (0, 3), "q": (3, 3), "r": (6, 3), "a": (0, 0), "m": (3, 0), "n": (6, 0), "b": (9, 0)}
+    site = make_site(nodes, ["pamnb", "qm", "rn"], loads="ab", parking="pqr")
+    simulation = Simulation(make_scenario(site, "pqr", ["ab", "ab", "ba"], duration=170.0), seed=1)
+    while not (loaded := [name for name in "pqr" if simulation.loads.carried_by(name)]) and not simulation.is_over:
+        simulation.step()
+    simulation.machines[loaded[0]].peer.orders.set_fault("its disk has failed")
+    while len(simulation.scorer.service_times) < 2 and not simulation.is_over:
+        simulation.step()
+    report = simulation.report()
+    assert (report.delivered, report.troubles) == (2, {loaded[0]: "its disk has failed"})
+    assert simulation.floor.pose(loaded[0]).y > 2.9
