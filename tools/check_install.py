@@ -4,6 +4,7 @@ Run as root, it uses the installation as `nobody`, who has to be able to run the
 """
 
 import json
+import math
 import os
 import re
 import shlex
@@ -24,6 +25,7 @@ from bench import growth_inputs
 ROOT = Path(__file__).resolve().parent.parent
 COLCON = ["colcon-core", "colcon-ros", "colcon-python-setup-py", "colcon-bash", "colcon-recursive-crawl"]
 TARGETS = {"agv --help": 0.2, "The first demo moves": 90.0, "The next demo moves": 3.0}  # s
+MOVED = 0.2  # m
 PATIENCE = 900.0  # s
 
 Start = Callable[..., psutil.Popen]
@@ -68,17 +70,22 @@ def to_its_end(start: Start, *words: object) -> float:
     return usage.ru_utime + usage.ru_stime
 
 
+def places(address: str) -> list[tuple[str, tuple[float, float]]]:
+    robots = json.load(urlopen(f"{address}api/robots"))
+    return [(robot["name"], (robot["pose"]["x"], robot["pose"]["y"])) for robot in robots]
+
+
 def until_the_demo_moves(start: Start) -> float:
     with start("demo", "--port", 0) as demo:
         try:
             if not (address := re.search(r"http://127\.0\.0\.1:\d+/", demo.stdout.readline())):
                 raise click.ClickException("the demo did not start")
-            deadline = time.monotonic() + PATIENCE
-            while not any(robot["speed"] for robot in json.load(urlopen(f"{address[0]}api/robots"))):
+            deadline, starts = time.monotonic() + PATIENCE, {}
+            while all(math.dist(starts.setdefault(name, at), at) < MOVED for name, at in places(address[0])):
                 if time.monotonic() > deadline:
                     raise click.ClickException("no robot moved")
                 time.sleep(0.1)
-            seconds = sum(demo.cpu_times())
+            seconds = sum(demo.cpu_times()[:2])
             if b"<html" not in urlopen(address[0]).read():
                 raise click.ClickException("the console's page is missing")
             return seconds
