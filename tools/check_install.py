@@ -43,7 +43,7 @@ def install(method: str, python: str, oldest: bool, folder: Path) -> list[str]:
     pip = [scripts / "pip", "--quiet"]
     if method == "colcon":
         run([*pip, "install", *COLCON, *requirements])
-        run([scripts / "colcon", "build"], cwd=folder)
+        run([scripts / "colcon", "build", "--base-paths", "src"], cwd=folder)
         return ["bash", "-c", f'. {shlex.quote(str(folder))}/install/setup.bash && exec agv "$@"', "agv"]
     package = f"git+{source.as_uri()}"
     if method == "wheel":
