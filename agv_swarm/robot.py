@@ -78,6 +78,8 @@ class RobotPeer(BasePeer):
             self._round_at = now
         station, goal = self._carrier.station, self._goal()
         self._carrier.step(handler, is_at_station=station is not None and self._stands_at(station, drive))
+        if not self._duty.takes_orders:
+            self._carrier.hand_back("its robot was taken out of service")
         self._carrier.note_trouble(now, self.status.trouble if self.status else None)
         agenda = self.agenda
         agenda.energy.note(battery)

@@ -18,6 +18,8 @@ def explain(entry: Entry, peer: BasePeer, roadmap: Roadmap, now: float) -> str:
         return f"this site has no station {strange[0]!r}"
     if not peer.orders.can_be_decided(now, entry):
         return "most of its witnesses are silent, so it cannot be awarded"
+    if entry.recall:
+        return "its witnesses are cancelling it"
     for robot, status in fleet.items():
         if status.availability and status.availability.target == tag(order.id):
             return explain_choice(order, robot, fleet, roadmap)
