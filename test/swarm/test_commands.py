@@ -11,7 +11,7 @@ from agv_comms.wire import WireError, pack
 from agv_core.errors import InputError
 from agv_core.geometry import Pose
 from agv_core.order import Order
-from agv_sim.scenario import Fault
+from agv_sim.scenario import Fault, Sensing
 from agv_sim.simulation import Simulation
 from agv_swarm.commands.command import Command, Sighting, Verb
 from bench.random_sites import random_scenario
@@ -25,8 +25,10 @@ ONE_WAY = make_site(NODES, ["ap", "dq"], ["abcda"], loads="bc", parking="pq")
 
 
 class Floor(Simulation):
-    def __init__(self, robots="p", orders=(), site=RING):
-        super().__init__(make_scenario(site, robots, orders, relays={"console": (4, 2)}, duration=math.inf))
+    def __init__(self, robots="p", orders=(), site=RING, sensing=Sensing.IDEAL):
+        super().__init__(
+            make_scenario(site, robots, orders, relays={"console": (4, 2)}, duration=math.inf, sensing=sensing)
+        )
         self.visited = []
         self.wait(0.1)
 
@@ -240,6 +242,20 @@ def test_a_pose_goes_to_the_drive_of_a_standing_robot_for_a_moment():
     floor.until(lambda: floor.machines["p"].peer.placement, within=2)
     assert floor.machines["p"].peer.placement.pose == Pose(1, 2, 0.5)
     floor.until(lambda: not floor.machines["p"].peer.placement, within=3)
+
+
+def test_a_paused_robot_that_is_carried_off_and_told_its_pose_claims_its_new_place_and_works_from_there():
+    floor = Floor(orders=["bc"], sensing=Sensing.LIDAR)
+    floor.until(lambda: floor.floor.pose("p").x > 1)
+    floor.give(Verb.PAUSE, "p")
+    floor.wait(4)
+    floor.floor.carry("p", Pose(4, 5, 0))
+    floor.wait(1)
+    floor.give(Verb.SET_POSE, "p", sighting=sighting(floor, "p")._replace(x=4100, y=4950, yaw=50))
+    assert floor.stays_still("p", 5)
+    assert floor.roadmap.stops[floor.machines["p"].peer.pilot.track.frontier][1] == 5
+    floor.give(Verb.RESUME, "p")
+    floor.until_delivered()
 
 
 @pytest.mark.parametrize("fault", ["power_off", "partition"])
