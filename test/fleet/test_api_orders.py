@@ -31,10 +31,9 @@ def test_an_order_is_on_most_disks_when_it_is_answered_and_is_delivered_once_how
     assert (again.status, again.body["state"]) == (200, "delivered")
     assert [event["event"] for event in again.body["history"]] == ["given", "awarded", "lifted", "delivered"]
     assert [handover.action for handover in world.simulation.loads.handovers] == ["pick", "drop"]
-    assert until(lambda: api.get("/api/statistics")[-1]["service_time"]) == again.body["history"][-1]["at"]
-    assert b'agv_orders{state="delivered"} 1.0' in until(
-        lambda: (text := api.get("/metrics")).count(b'red"} 1') and text
-    )
+    service_time = until(lambda: api.get("/api/statistics?window=86400")[-1]["service_time"])
+    assert service_time == again.body["history"][-1]["at"]
+    assert b"agv_service_seconds_count 1.0" in api.get("/metrics")
 
 
 GOOD = {"id": "new", "pickup": "a", "dropoff": "b"}

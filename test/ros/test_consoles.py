@@ -47,14 +47,14 @@ def test_a_console_is_killed_in_a_stream_of_orders_and_each_is_delivered_once_th
         first, second = map(Client, fleet.start_consoles(2))
         fleet.start_robots()
         until(lambda: len(first.get("/api/robots")) == len(second.get("/api/robots")) == 3)
-        answered = Counter()
+        answered = []
 
         def give(order):
             for console in (first, second, second, second):
                 try:
                     if console.give(*order[:3]).status in (200, 201):
-                        answered[console] += 1
-                        if answered[first] == 4:
+                        answered.append(console)
+                        if answered.count(first) >= 4:
                             fleet.consoles[0].kill()  # with other requests under way
                         return
                 except (OSError, http.client.HTTPException):
@@ -62,8 +62,8 @@ def test_a_console_is_killed_in_a_stream_of_orders_and_each_is_delivered_once_th
 
         with ThreadPoolExecutor(3) as clients:
             list(clients.map(give, orders))
-        assert answered.total() == len(orders)
-        assert answered[second]
+        assert len(answered) == len(orders)
+        assert second in answered
         give_and_cancel_from_ros(graph)
         fleet.speed = 8
         until(lambda: all(second.send("GET", f"/api/orders/{it.id}").body.get("state") == "delivered" for it in orders))

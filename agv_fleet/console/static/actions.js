@@ -6,7 +6,11 @@ import { el, select } from "./dom.js";
 import { refresh } from "./feeds.js";
 import { state, update } from "./state.js";
 
-const LOADS = { return: "Take it back to its pickup", finish: "Deliver it after all", divert: "Take it to another station" };
+const LOADS = {
+  return: "Take it back to its pickup",
+  finish: "Deliver it after all",
+  divert: "Take it to another station",
+};
 const RESOLUTIONS = {
   delivered: "It is at its destination",
   again: "It is at its pickup: carry it again",
@@ -17,7 +21,10 @@ async function send(method, path, body) {
   try {
     return await request(method, path, { body });
   } catch (error) {
-    toast(error instanceof Refusal ? error.message : "No answer from the console. It may or may not have been done.", "critical");
+    toast(
+      error instanceof Refusal ? error.message : "No answer from the console. It may or may not have been done.",
+      "critical",
+    );
     return null;
   } finally {
     refresh();
@@ -30,7 +37,15 @@ async function command(path, body) {
 }
 
 export const loadStations = () => state.site.stations.filter((station) => station.kind === "load");
-const stationField = (label, name, chosen) => field(label, select({ name }, loadStations().map((it) => it.name), chosen));
+const stationField = (label, name, chosen) =>
+  field(
+    label,
+    select(
+      { name },
+      loadStations().map((it) => it.name),
+      chosen,
+    ),
+  );
 const choice = (name, labels) => select({ name }, Object.keys(labels), null, (key) => labels[key]);
 
 export function showOrder(id) {
@@ -85,12 +100,14 @@ export async function resolveOrder({ id }) {
 
 export async function forceOrder({ id }) {
   const text = "Do this only if its witnesses are gone for good. If they are only cut off, it may be served twice.";
-  if (await ask({ title: `Force ${id}?`, text, confirm: "Force", style: "danger" })) await send("POST", ["orders", id, "force"]);
+  if (await ask({ title: `Force ${id}?`, text, confirm: "Force", style: "danger" }))
+    await send("POST", ["orders", id, "force"]);
 }
 
 // With no name, every robot.
 export async function setMode(mode, name) {
-  const text = "The others will drive through the place of a retired robot that is silent. Take it off the floor first.";
+  const text =
+    "The others will drive through the place of a retired robot that is silent. Take it off the floor first.";
   const question = { title: `Retire ${name ?? "every robot"}?`, text, confirm: "Retire", style: "danger" };
   if (mode !== "retired" || (await ask(question))) await command(name ? ["robots", name, "mode"] : ["mode"], { mode });
 }
@@ -106,7 +123,11 @@ export const setLane = (ends, closed) => command(["lanes", ...ends], { closed })
 
 export async function setAlarm(raised) {
   const question = raised
-    ? { title: "Raise the fire alarm?", text: "Every robot that is not paused goes to parking, with its load.", confirm: "Raise alarm" }
+    ? {
+        title: "Raise the fire alarm?",
+        text: "Every robot that is not paused goes to parking, with its load.",
+        confirm: "Raise alarm",
+      }
     : { title: "Give the all-clear?", text: "The robots go back to work.", confirm: "All clear" };
   if (await ask({ ...question, style: raised ? "danger" : "primary" })) await command(["alarm"], { raised });
 }

@@ -8,7 +8,9 @@ const nodes = (children) => children.flat(Infinity).filter((child) => child || c
 // `name` is a tag, with any classes: "button.primary".
 export function el(name, attributes, ...children) {
   const [tag, ...classes] = name.split(".");
-  const element = SVG_TAGS.has(tag) ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
+  const element = SVG_TAGS.has(tag)
+    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
+    : document.createElement(tag);
   element.classList.add(...classes.filter(Boolean));
   for (const [key, value] of Object.entries(attributes ?? {})) {
     if (HANDLERS.includes(key)) element[key] = value;
@@ -18,12 +20,17 @@ export function el(name, attributes, ...children) {
   return element;
 }
 
-export const button = (label, onclick, attributes = {}, style = "") => el(`button.${style}`, { type: "button", onclick, ...attributes }, label);
+export const button = (label, onclick, attributes = {}, style = "") =>
+  el(`button.${style}`, { type: "button", onclick, ...attributes }, label);
 
 export const pill = (text, tone = text) => el(`span.pill.${tone}`, null, text);
 
 export const select = (attributes, values, chosen, label = String) =>
-  el("select", attributes, values.map((value) => el("option", { value, selected: value === chosen }, label(value))));
+  el(
+    "select",
+    attributes,
+    values.map((value) => el("option", { value, selected: value === chosen }, label(value))),
+  );
 
 // Change only what differs, so that focus, scrolling and a click in progress all survive.
 export function show(parent, ...children) {

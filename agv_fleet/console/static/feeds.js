@@ -20,12 +20,18 @@ async function fleet() {
 async function orders() {
   const { filter, cursors } = state;
   const query = [...FILTERS[filter].map((name) => ["state", name]), ["newest_first", filter === "Ended"]];
-  const orders = await request("GET", ["orders"], { query: [...query, ...cursors.slice(-1).map((it) => ["cursor", it])] });
+  const orders = await request("GET", ["orders"], {
+    query: [...query, ...cursors.slice(-1).map((it) => ["cursor", it])],
+  });
   return filter === state.filter && cursors === state.cursors ? { orders } : {};
 }
 
-const simply = (name, ...path) => async () => ({ [name]: await get(...path) });
-const statistics = async () => ({ statistics: await request("GET", ["statistics"], { query: { window: state.window } }) });
+const simply =
+  (name, ...path) =>
+  async () => ({ [name]: await get(...path) });
+const statistics = async () => ({
+  statistics: await request("GET", ["statistics"], { query: { window: state.window } }),
+});
 const chosenOrder = async () => ({ chosenOrder: await get("orders", state.order) });
 const always = () => true;
 

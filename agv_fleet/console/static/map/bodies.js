@@ -11,9 +11,16 @@ const GHOSTS = ["silent", "left", "retired"];
 
 function links(pen, links, places) {
   const drawn = links.filter(({ sender, receiver }) => places.has(sender) && places.has(receiver));
-  for (const [least, most, alpha] of [[0, 0.5, 0.1], [0.5, 0.8, 0.2], [0.8, 2, 0.35]]) {
+  for (const [least, most, alpha] of [
+    [0, 0.5, 0.1],
+    [0.5, 0.8, 0.2],
+    [0.8, 2, 0.35],
+  ]) {
     const band = drawn.filter(({ quality }) => least <= quality && quality < most);
-    pen.lines(band.map(({ sender, receiver }) => [places.get(sender), places.get(receiver)]), { stroke: "links", alpha });
+    pen.lines(
+      band.map(({ sender, receiver }) => [places.get(sender), places.get(receiver)]),
+      { stroke: "links", alpha },
+    );
   }
 }
 
@@ -21,12 +28,32 @@ function body(pen, robot, { x, y, yaw }, vehicle) {
   const nose = Math.max(vehicle.length, SHORTEST / camera.scale) / 2;
   const side = (nose * vehicle.width) / vehicle.length;
   const [cos, sin] = [Math.cos(yaw), Math.sin(yaw)];
-  const placed = (corners) => [[...corners, corners[0]].map(([ahead, left]) => [x + ahead * cos - left * sin, y + ahead * sin + left * cos])];
+  const placed = (corners) => [
+    [...corners, corners[0]].map(([ahead, left]) => [x + ahead * cos - left * sin, y + ahead * sin + left * cos]),
+  ];
   const tone = condition(robot);
   const look = GHOSTS.includes(tone) ? { fill: "white", stroke: tone, width: 2 } : { fill: tone, stroke: "white" };
-  pen.lines(placed([[-nose, -side], [0.55 * nose, -side], [1.1 * nose, 0], [0.55 * nose, side], [-nose, side]]), look);
+  pen.lines(
+    placed([
+      [-nose, -side],
+      [0.55 * nose, -side],
+      [1.1 * nose, 0],
+      [0.55 * nose, side],
+      [-nose, side],
+    ]),
+    look,
+  );
   const [back, front, half] = [-0.7 * nose, 0.2 * nose, 0.62 * side];
-  if (robot.loaded) pen.lines(placed([[back, -half], [front, -half], [front, half], [back, half]]), { fill: "load" });
+  if (robot.loaded)
+    pen.lines(
+      placed([
+        [back, -half],
+        [front, -half],
+        [front, half],
+        [back, half],
+      ]),
+      { fill: "load" },
+    );
 }
 
 export function drawBodies(pen, state, now) {
@@ -35,8 +62,10 @@ export function drawBodies(pen, state, now) {
   const poses = new Map(robots.map(({ name }) => [name, poseOf(name, now)]));
   const places = new Map([...poses].map(([name, { x, y }]) => [name, [x, y]]));
   const radius = pixels(vehicle.length, SHORTEST) * 0.8;
-  if (state.layers.links) links(pen, state.links, new Map([...places, ...state.fleet.posts.map((post) => [post.name, post.position])]));
-  if (places.has(state.robot)) pen.disc(places.get(state.robot), radius + 4, { fill: "#2563eb22", stroke: "accent", width: 2 });
+  if (state.layers.links)
+    links(pen, state.links, new Map([...places, ...state.fleet.posts.map((post) => [post.name, post.position])]));
+  if (places.has(state.robot))
+    pen.disc(places.get(state.robot), radius + 4, { fill: "#2563eb22", stroke: "accent", width: 2 });
   for (const robot of robots) {
     const isAmiss = ["stuck", "silent"].includes(condition(robot));
     if (isAmiss) pen.disc(places.get(robot.name), radius + 1, { stroke: "critical", width: 1.5, dash: [4, 4] });

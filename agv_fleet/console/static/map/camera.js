@@ -51,7 +51,10 @@ export const camera = {
     };
     this.angle = angle ?? (scaleAt(Math.PI / 2) > 1.2 * scaleAt(0) ? Math.PI / 2 : 0);
     this.scale = scaleAt(this.angle);
-    this.centre = [x + (across * Math.cos(yaw) - up * Math.sin(yaw)) / 2, y + (across * Math.sin(yaw) + up * Math.cos(yaw)) / 2];
+    this.centre = [
+      x + (across * Math.cos(yaw) - up * Math.sin(yaw)) / 2,
+      y + (across * Math.sin(yaw) + up * Math.cos(yaw)) / 2,
+    ];
     this.settle();
     this.pan(0, (MARGIN.top - MARGIN.bottom) / 2);
     this.isFitted = true;

@@ -28,8 +28,12 @@ export function watchGestures(canvas, onTap) {
   };
   canvas.onpointerup = canvas.onpointercancel = (event) => pointers.delete(event.pointerId);
   canvas.onclick = (event) => travelled <= SLOP && onTap(camera.toMap(at(event)));
-  canvas.addEventListener("wheel", (event) => {
-    event.preventDefault();
-    camera.zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), at(event));
-  }, { passive: false });
+  canvas.addEventListener(
+    "wheel",
+    (event) => {
+      event.preventDefault();
+      camera.zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), at(event));
+    },
+    { passive: false },
+  );
 }

@@ -38,7 +38,8 @@ export class Pen {
 
   lines(paths, look) {
     this.paint((context) => {
-      for (const path of paths) path.forEach((point, index) => context[index ? "lineTo" : "moveTo"](...camera.toScreen(point)));
+      for (const path of paths)
+        path.forEach((point, index) => context[index ? "lineTo" : "moveTo"](...camera.toScreen(point)));
     }, look);
   }
 

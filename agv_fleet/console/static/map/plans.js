@@ -14,15 +14,22 @@ const middle = (path) => [0, 1].map((axis) => (path[0][axis] + path.at(-1)[axis]
 function congestion(pen, spots) {
   for (const { position, weight } of spots) {
     const strength = Math.min(weight / JAM, 1);
-    for (const reach of [1, 0.6]) pen.disc(position, reach * pixels(0.5 + 0.6 * strength, 6), { fill: "congestion", alpha: 0.35 * strength });
+    for (const reach of [1, 0.6])
+      pen.disc(position, reach * pixels(0.5 + 0.6 * strength, 6), { fill: "congestion", alpha: 0.35 * strength });
   }
 }
 
 function pheromone(pen, { slow_lanes, demand }) {
   const strongest = Math.max(...demand.map((spot) => spot.weight));
-  for (const { position, weight } of demand) pen.disc(position, pixels(1.2, 10) * Math.sqrt(weight / strongest), { fill: "pheromone", alpha: 0.16 });
+  for (const { position, weight } of demand)
+    pen.disc(position, pixels(1.2, 10) * Math.sqrt(weight / strongest), { fill: "pheromone", alpha: 0.16 });
   for (const { path, delay } of slow_lanes) {
-    pen.lines([path], { stroke: "pheromone", width: pixels(0.45, 4), alpha: 0.2 + (0.6 * delay) / SLOWEST, cap: "butt" });
+    pen.lines([path], {
+      stroke: "pheromone",
+      width: pixels(0.45, 4),
+      alpha: 0.2 + (0.6 * delay) / SLOWEST,
+      cap: "butt",
+    });
   }
 }
 
@@ -30,7 +37,8 @@ function plans(pen, { fleet, layers, robot: chosen }) {
   for (const robot of fleet.robots) {
     const [plan, stroke, isChosen] = [fleet.plans[robot.name], condition(robot), robot.name === chosen];
     if (plan?.claims && layers.claims) pen.lines(plan.claims, { stroke, width: pixels(0.4, 3), alpha: 0.25 });
-    if (plan?.route && (layers.routes || isChosen)) pen.lines(plan.route, { stroke, width: isChosen ? 3.5 : 1.6, alpha: isChosen ? 1 : 0.6 });
+    if (plan?.route && (layers.routes || isChosen))
+      pen.lines(plan.route, { stroke, width: isChosen ? 3.5 : 1.6, alpha: isChosen ? 1 : 0.6 });
   }
 }
 
@@ -67,13 +75,15 @@ export function drawPlans(pen, state) {
   if (camera.scale >= NAMES_FROM || state.tool) stationNames(pen, site.stations);
   for (const { name, position } of site.stations.filter(({ name }) => Object.hasOwn(fleet.loads, name))) {
     pen.square(position, stationSize(), { fill: "load", stroke: "warning" });
-    if (stationSize() > 10) pen.text(fleet.loads[name], position, { weight: 700, size: 10, fill: "ink", halo: false, down: 1 });
+    if (stationSize() > 10)
+      pen.text(fleet.loads[name], position, { weight: 700, size: 10, fill: "ink", halo: false, down: 1 });
   }
   for (const { kind, state: news, position } of fleet.posts) {
     pen.disc(position, 5, { fill: "links", stroke: "white", width: 2 });
     pen.text(news ? `${kind}: ${news}` : kind, position, { down: 14, fill: "links" });
   }
-  for (const box of state.simulation?.boxes ?? []) pen.square(box, pixels(0.7, 8), { fill: "#a16207", stroke: "#713f12", width: 2 });
+  for (const box of state.simulation?.boxes ?? [])
+    pen.square(box, pixels(0.7, 8), { fill: "#a16207", stroke: "#713f12", width: 2 });
   for (const person of state.replay?.people ?? []) pen.disc(person, pixels(0.25, 3), { fill: "pheromone" });
   for (const mark of state.tool?.marks ?? []) pen.disc(mark, stationSize() + 3, { stroke: "accent", width: 3 });
 }

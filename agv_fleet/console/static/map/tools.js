@@ -50,7 +50,9 @@ export const laneTool = {
   tap(point) {
     const lane = nearest(state.site.lanes, ({ path }) => fromLine(point, path));
     if (!lane) return;
-    const isClosed = state.fleet.closed.some((ends) => ends.every((end) => lane.path.some((it) => apart(it, end) === 0)));
+    const isClosed = state.fleet.closed.some((ends) =>
+      ends.every((end) => lane.path.some((it) => apart(it, end) === 0)),
+    );
     use(null);
     setLane([lane.start, lane.end], !isClosed);
   },

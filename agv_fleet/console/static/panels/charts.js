@@ -20,14 +20,21 @@ function chart({ key, title, tone, text, top }) {
   const points = all.filter((point) => point[key] !== null);
   const span = all.length > 1 ? all.at(-1).time - all[0].time : 1;
   const highest = Math.max(0, ...points.map((point) => point[key]));
-  const corners = points.map((point) => [(100 * (point.time - all[0].time)) / span, 100 - (95 * point[key]) / (top ?? (highest || 1))]);
+  const corners = points.map((point) => [
+    (100 * (point.time - all[0].time)) / span,
+    100 - (95 * point[key]) / (top ?? (highest || 1)),
+  ]);
   const latest = all.at(-1)?.[key] ?? null;
   return el(`figure.${tone}`, null, [
     el("figcaption.row", null, el("span.soft", null, title), el("b.push", null, latest === null ? "–" : text(latest))),
-    el("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": true }, corners.length > 1 && [
-      el("path.area", { d: `M${corners.join("L")}V100H${corners[0][0]}Z` }),
-      el("path.line", { d: `M${corners.join("L")}` }),
-    ]),
+    el(
+      "svg",
+      { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": true },
+      corners.length > 1 && [
+        el("path.area", { d: `M${corners.join("L")}V100H${corners[0][0]}Z` }),
+        el("path.line", { d: `M${corners.join("L")}` }),
+      ],
+    ),
     el("p.row", null, [
       button(`Last ${duration(state.window)}`, nextWindow, { title: "Show another span" }, "link"),
       el("small.push", null, `peak ${text(highest)}`),

@@ -18,7 +18,8 @@ function card(tag, { id, verb, robot, lane, author, given_at, acknowledged, wait
     el("div.row", null, el("b", null, `${sentence(verb)} ${subject}`), el("small.push", null, given), more),
     refusal && el("p", null, `Refused: ${refusal}`),
     el("div.row", null, el("small", null, count), names(acknowledged, "good", most)),
-    waiting_for.length > 0 && el("div.row", null, el("small", null, "Waiting for"), names(waiting_for, "warning", most)),
+    waiting_for.length > 0 &&
+      el("div.row", null, el("small", null, "Waiting for"), names(waiting_for, "warning", most)),
   ]);
 }
 
@@ -31,5 +32,13 @@ export const commands = () => list(state.commands.map(line), "No command has bee
 
 export function latestCommand() {
   const command = state.commands.find(({ id }) => id === state.latestCommand);
-  return command && card("div", command, 3, button("×", () => update({ latestCommand: null }), { "aria-label": "Dismiss" }, "plain"));
+  return (
+    command &&
+    card(
+      "div",
+      command,
+      3,
+      button("×", () => update({ latestCommand: null }), { "aria-label": "Dismiss" }, "plain"),
+    )
+  );
 }

@@ -15,7 +15,13 @@ export function header() {
   const running = robots.filter((robot) => IN_SERVICE.includes(condition(robot))).length;
   const badges = [kind === "fleet" ? KINDS[kind] : `${KINDS[kind]} ${clock(time)}`, right === "view" && "View only"];
   return [
-    el("h1", null, el("img", { src: "/static/icon.svg", alt: "" }), el("span", null, "agv_fleet"), badges.map((it) => it && el("small", null, it))),
+    el(
+      "h1",
+      null,
+      el("img", { src: "/static/icon.svg", alt: "" }),
+      el("span", null, "agv_fleet"),
+      badges.map((it) => it && el("small", null, it)),
+    ),
     el("p", { id: "summary" }, [
       figure(`${running}/${robots.length}`, "running"),
       figure(orders.open, "waiting"),
@@ -32,6 +38,12 @@ export function header() {
 }
 
 export function banner() {
-  if (state.isOffline) return "No answer from this console. What you see is out of date, and the fleet carries on without it.";
-  return state.fleet.alarm && ["Fire alarm: every robot is sent to parking.", mayOperate() && button("All clear", () => setAlarm(false))];
+  if (state.isOffline)
+    return "No answer from this console. What you see is out of date, and the fleet carries on without it.";
+  return (
+    state.fleet.alarm && [
+      "Fire alarm: every robot is sent to parking.",
+      mayOperate() && button("All clear", () => setAlarm(false)),
+    ]
+  );
 }

@@ -14,4 +14,8 @@ export function item(key, { isChosen, choose, heading, note, details }) {
 export const list = (items, ifEmpty) => (items.length ? el("ul", null, items) : el("p.empty", null, ifEmpty));
 
 export const facts = (values) =>
-  el("dl", null, Object.entries(values).map(([name, value]) => value && [el("dt", null, name), el("dd", null, value)]));
+  el(
+    "dl",
+    null,
+    Object.entries(values).map(([name, value]) => value && [el("dt", null, name), el("dd", null, value)]),
+  );

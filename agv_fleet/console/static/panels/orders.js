@@ -50,7 +50,7 @@ function line(order) {
   const isUnfinished = FILTERS.Unfinished.includes(order.state);
   return item(order.id, {
     isChosen,
-    choose: () => update({ order: isChosen ? null : order.id, chosenOrder: order }),
+    choose: () => update({ order: isChosen ? null : order.id, chosenOrder: order, robot: order.robot ?? null }),
     heading: [
       el("b", null, order.id),
       pill(order.state),
@@ -58,7 +58,10 @@ function line(order) {
       order.priority > 0 && pill(`priority ${order.priority}`, "open"),
       isUnfinished && el("small.push", null, duration(order.age)),
     ],
-    note: !order.compacted && [el("span.way", null, `${order.pickup} → ${order.dropoff}`), isWaiting(order) ? order.why : order.robot],
+    note: !order.compacted && [
+      el("span.way", null, `${order.pickup} → ${order.dropoff}`),
+      isWaiting(order) ? order.why : order.robot,
+    ],
     details: () => details(order),
   });
 }
@@ -69,12 +72,19 @@ export function orders() {
   const isApart = chosenOrder?.id === state.order && !page.orders.some((order) => order.id === state.order);
   return [
     el("div.row.toolbar", null, [
-      select({ "aria-label": "Show", onchange: (event) => change({ filter: event.target.value, cursors: [] }) }, Object.keys(FILTERS), filter),
+      select(
+        { "aria-label": "Show", onchange: (event) => change({ filter: event.target.value, cursors: [] }) },
+        Object.keys(FILTERS),
+        filter,
+      ),
       el("span.push"),
       mayOperate() && button("Upload", uploadOrders),
       button("Export", exportOrders),
     ]),
-    list([...(isApart && state.session.kind !== "replay" ? [chosenOrder] : []), ...page.orders].map(line), "There are no such orders."),
+    list(
+      [...(isApart && state.session.kind !== "replay" ? [chosenOrder] : []), ...page.orders].map(line),
+      "There are no such orders.",
+    ),
     (page.next || cursors.length > 0) &&
       el("div.row.toolbar", null, [
         button("Previous", () => change({ cursors: cursors.slice(0, -1) }), { disabled: !cursors.length }),

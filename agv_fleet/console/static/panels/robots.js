@@ -9,7 +9,10 @@ const VERBS = { paused: "Pause", draining: "Drain", working: "Resume", retired: 
 
 const modeButtons = (robot) =>
   Object.entries(VERBS).map(([mode, verb]) =>
-    button(verb, () => setMode(mode, robot?.name), { disabled: robot?.mode === mode, "aria-label": `${verb} ${robot?.name ?? "all"}` }),
+    button(verb, () => setMode(mode, robot?.name), {
+      disabled: robot?.mode === mode,
+      "aria-label": `${verb} ${robot?.name ?? "all"}`,
+    }),
   );
 
 function doing({ state, order, trouble, waits_for, age }) {
@@ -26,7 +29,8 @@ function heading(robot) {
     mode !== "working" && mode !== condition(robot) && pill(mode),
     localisation === "lost" && pill("lost", "critical"),
     level !== "normal" && pill(level, "warning"),
-    charge !== null && el("small.row.push", null, el("meter", { max: 100, low: 25, optimum: 100, value: charge }), `${charge}%`),
+    charge !== null &&
+      el("small.row.push", null, el("meter", { max: 100, low: 25, optimum: 100, value: charge }), `${charge}%`),
   ];
 }
 
@@ -59,7 +63,13 @@ function details(robot) {
 function line(robot) {
   const isChosen = state.robot === robot.name;
   const choose = () => update({ robot: isChosen ? null : robot.name });
-  return item(robot.name, { isChosen, choose, heading: heading(robot), note: doing(robot), details: () => details(robot) });
+  return item(robot.name, {
+    isChosen,
+    choose,
+    heading: heading(robot),
+    note: doing(robot),
+    details: () => details(robot),
+  });
 }
 
 export const robots = () => [

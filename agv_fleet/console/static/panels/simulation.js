@@ -27,7 +27,9 @@ function sandbox({ speed, random_orders, switched_off, cut_off, boxes }) {
     button("Random orders", () => changeWorld({ random_orders: !random_orders }), { "aria-pressed": random_orders }),
     el("small.push", null, "Break it"),
     button("Switch a robot off", () => use(powerTool)),
-    button("Split the radio", () => changeWorld({ cut_off: isSplit ? [] : westernHalf() }), { "aria-pressed": isSplit }),
+    button("Split the radio", () => changeWorld({ cut_off: isSplit ? [] : westernHalf() }), {
+      "aria-pressed": isSplit,
+    }),
     button("Drop a box", () => use(boxTool)),
     button("Mend all", () => changeWorld({ switched_off: [], cut_off: [], boxes: [] }), { disabled: !isBroken }),
   ];
