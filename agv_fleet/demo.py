@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import click
 
+from agv_fleet.compiling import announcing_compilation
 from agv_fleet.console.access import Access
 from agv_fleet.console.api.call import Console
 from agv_fleet.console.live import Live
@@ -50,10 +51,10 @@ class Demo:
 
 
 async def run_demo(scenario: Scenario, settings: Settings, seed: int, access: Access) -> None:
-    click.echo("Starting. The first run compiles, which takes a minute.", err=True)
-    navigation.compile_kernels()
-    swarm.compile_kernels(scenario.roadmap)
-    demo = Demo(scenario, settings, seed)
+    with announcing_compilation():
+        navigation.compile_kernels()
+        swarm.compile_kernels(scenario.roadmap)
+        demo = Demo(scenario, settings, seed)
     gc.freeze()  # or each full collection would walk all of numba's objects
     async with serve(demo.console, access) as address:
         click.echo(f"The fleet is running. Watch it at {address}, and stop it with Ctrl-C.")

@@ -14,6 +14,7 @@ from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
+from agv_fleet.compiling import announcing_compilation
 from agv_fleet.console.access import Access
 from agv_fleet.console.api.call import Console
 from agv_fleet.console.editions import SiteFollower
@@ -42,7 +43,8 @@ class ConsolePeer:
             closing(Radio(parameters.domain_apart_from(node), parameters.mesh_on_network))
         )
         self._peer = Peer(parameters.robot_name, key, self._database.read(), Random(), comes_and_goes=True)
-        compile_kernels(roadmap)
+        with announcing_compilation():
+            compile_kernels(roadmap)
         self.live = Live(self._peer, roadmap, time.monotonic(), epoch=time.time() - time.monotonic())
         self._follower = SiteFollower(self._peer, roadmap)
         self._desk = OrderDesk(node, lambda: self.live.roadmap.site, self._peer)
