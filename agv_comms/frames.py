@@ -31,6 +31,7 @@ class Reason(StrEnum):
     REPLAYED = "replayed"
     RETIRED_KEY = "retired key"
     EXCESSIVE = "excessive"  # a flood past the rate limit, or one peer too many
+    UNSENDABLE = "unsendable"  # a message of our own that what we were told has made too large
 
 
 class Care(IntEnum):
@@ -69,11 +70,11 @@ class Frame(NamedTuple):
 
 def seal(frame: Frame, key: bytes) -> bytes:
     content = HEADER.pack(PROTOCOL, frame.sender, frame.serial) + pack(frame.messages)
-    return content + _tag(content, key)
+    return content + tag_of(content, key)
 
 
 def is_sealed_with(data: bytes, key: bytes) -> bool:
-    return hmac.compare_digest(data[-TAG_BYTES:], _tag(data[:-TAG_BYTES], key))
+    return hmac.compare_digest(data[-TAG_BYTES:], tag_of(data[:-TAG_BYTES], key))
 
 
 def is_notice(data: bytes) -> bool:
@@ -108,12 +109,10 @@ def sort_out(data: bytes, key: bytes) -> tuple[int, int, list[tuple[int, bytes]]
 
 
 def batches(messages: Iterable[Message]) -> Iterator[Messages]:
-    """The messages, in order, in groups that each fit a frame."""
+    """The messages, in order, in groups that each fit a frame. No body may have more than `MAX_BODY_BYTES`."""
     batch: list[Message] = []
     room = FRAME_ROOM
     for message in messages:
-        if len(message.body) > MAX_BODY_BYTES:
-            raise ValueError(f"a message on topic {message.topic} has {len(message.body)} bytes and fits no frame")
         if (size := len(message.body) + MESSAGE_OVERHEAD) > room:
             yield tuple(batch)
             batch, room = [], FRAME_ROOM
@@ -123,5 +122,5 @@ def batches(messages: Iterable[Message]) -> Iterator[Messages]:
         yield tuple(batch)
 
 
-def _tag(content: bytes, key: bytes) -> bytes:
+def tag_of(content: bytes, key: bytes) -> bytes:
     return hmac.digest(key, content, "sha256")[:TAG_BYTES]

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from agv_comms.census import Census
 from agv_comms.frames import (
+    MAX_BODY_BYTES,
     MAX_HOPS,
     NOTICE,
     Care,
@@ -166,7 +167,10 @@ class Mesh:
         self._retellings.append([])
         if not messages or self.keys.is_retired:
             return notices
-        return notices + [self._seal(batch, self.keys.current) for batch in batches(messages)]
+        fitting = [message for message in messages if len(message.body) <= MAX_BODY_BYTES]
+        if len(fitting) < len(messages):
+            self.dropped[Reason.UNSENDABLE] += len(messages) - len(fitting)
+        return notices + [self._seal(batch, self.keys.current) for batch in batches(fitting)]
 
     def _seal(self, messages: Messages, key: bytes) -> bytes:
         self._serial += 1
