@@ -85,6 +85,7 @@ class Transfer(NamedTuple):
     action: Action
     order: str
     station: str
+    attempt: int = 0  # tells a pick that an operator has had tried again from the one that has just failed
 
 
 class HandlerStatus(NamedTuple):
