@@ -89,12 +89,12 @@ class Machine:
         return frames if is_safe and crash > Crash.BEFORE_SENDING else [], crash
 
     def _handle(self, transfer: Transfer | None, is_faulty: bool) -> None:
-        if transfer is None:
-            self._handler = self._handler._replace(finished=None)
-        elif transfer != self._transfer and transfer.action is Action.PICK:
+        before, self._transfer = self._transfer, transfer
+        if transfer in (None, self._handler.finished):
+            return
+        if transfer != before and transfer.action is Action.PICK:
             self._loads.begin_lift(transfer.order, self.peer.identity.id, self.carrier.job.term)
-        elif transfer != self._handler.finished and self._rng.random() < 0.3:
+        elif self._rng.random() < 0.3:
             if not is_faulty or self._rng.random() < 0.95:
                 self._loads.move(self.name, transfer)
             self._handler = HandlerStatus(self._loads.is_on(self.name), transfer)
-        self._transfer = transfer

@@ -44,9 +44,8 @@ class Carrier:
     def transfer(self) -> Transfer | None:
         if self.job is None or self.job.phase is Phase.CARRYING or self.station is None:
             return None
-        return Transfer(
-            Action.PICK if self.job.phase is Phase.LIFTING else Action.DROP, self.job.order.id, self.station
-        )
+        action = Action.PICK if self.job.phase is Phase.LIFTING else Action.DROP
+        return Transfer(action, self.job.order.id, self.station, self.job.attempt)
 
     def step(self, handler: HandlerStatus, is_at_station: bool) -> None:
         """`is_at_station` says whether the robot stands at what `station` was before this call."""
@@ -57,7 +56,7 @@ class Carrier:
         may_transfer = is_at_station and not self._store.fault
         if self.job is None:
             if may_transfer and self.awards and not handler.loaded:
-                self._begin(self._book.awarded.get(self.awards[0].id))
+                self._begin(self._book.awarded.get(self.awards[0].id), handler.finished)
         elif self._is_resuming:
             self._resume(self.job, handler.loaded)
         elif self.job.phase is Phase.CARRYING:
@@ -94,9 +93,10 @@ class Carrier:
                 self._book.report(entry, Kind.CANCELLED)
         self.awards = [entry.order for entry in awards if not entry.recall]
 
-    def _begin(self, entry: Entry | None) -> None:
+    def _begin(self, entry: Entry | None, latest: Transfer | None) -> None:
         if entry and entry.robot == self._robot and not entry.recall and entry.order.pickup == self.station:
-            self._set(Job(entry.order, Phase.LIFTING, entry.term))
+            attempt = latest.attempt + 1 if latest and latest.order == entry.order.id else 0
+            self._set(Job(entry.order, Phase.LIFTING, entry.term, attempt=attempt))
 
     def _resume(self, job: Job, loaded: bool) -> None:
         if job.phase is Phase.LIFTING and not loaded:

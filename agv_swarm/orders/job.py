@@ -19,3 +19,4 @@ class Job(NamedTuple):
     phase: Phase
     term: int  # in which it was awarded
     is_recalled: bool = False
+    attempt: int = 0  # of its transfers

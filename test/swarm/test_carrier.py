@@ -3,7 +3,7 @@ import pytest
 from agv_core.order import Order
 from agv_core.ports import Action, HandlerStatus, Transfer
 from agv_swarm.orders.carrier import Carrier
-from agv_swarm.orders.entry import Stage
+from agv_swarm.orders.entry import Resolution, Stage
 
 from support.network import Network
 
@@ -75,3 +75,14 @@ def test_a_transfer_that_fails_is_not_tried_again(steps, handler, note):
         robot.step(handler)
     assert (robot.entry.stage, robot.carrier.transfer) == (Stage.ATTENTION, None)
     assert note in robot.entry.note
+
+
+def test_a_pick_that_an_operator_has_tried_again_is_not_taken_for_the_one_that_failed():
+    robot, failed = Robot(LIFTING), HandlerStatus(False, PICK)
+    robot.step(failed)
+    book = robot.network["a"].orders
+    book.resolve(ORDER.id, Resolution.AGAIN)
+    book.bid(robot.entry)
+    for _ in range(10):
+        robot.step(failed)
+    assert (robot.entry.stage, robot.carrier.transfer) == (Stage.AWARDED, PICK._replace(attempt=1))

@@ -56,5 +56,5 @@ def test_a_store_of_format_2_opens_whole():
         Kind.RECALLED,
     ]
     job = Carrier(peer.identity.id, book, peer.store).job
-    assert job == (Order("carried", "rack", "bench"), Phase.CARRYING, entries["carried"].term, True)
+    assert job == (Order("carried", "rack", "bench"), Phase.CARRYING, entries["carried"].term, True, 0)
     assert peer.store.get(f"vote/{entries['open'].question}")
