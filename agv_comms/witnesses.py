@@ -68,7 +68,7 @@ class Acquaintances:
             del self._unfit_spells[peer], self.unfit[peer]
         known = self._known(now)
         heard, size = self._count(known)
-        if 2 * heard < size:  # a new peer among us cannot know that
+        if _is_minority(heard, size):  # a new peer among us cannot know that
             self._mesh.share(MINORITY_TOPIC, size)
         if len(self._remembered) < min(len(known), REMEMBERED) or not known.keys() >= set(self._remembered):
             self._remembered = tuple(sorted(nsmallest(REMEMBERED, known, key=known.__getitem__)))
@@ -90,7 +90,7 @@ class Acquaintances:
         Nor are there any while we hear under half the fleet, since the rest may have been handed it too.
         """
         heard, size = self._count(known := self._known(now))
-        if 2 * heard < max(size, self._told_size[1] if now - self._told_size[0] < PRESENT_FOR else 0):
+        if _is_minority(heard, max(size, self._told_size[1] if now - self._told_size[0] < PRESENT_FOR else 0)):
             return None
         silences = known | {self._mesh.identity.id: 0.0}
         witnesses = _choose(key, silences)
@@ -127,6 +127,11 @@ class Acquaintances:
     def _hear_unfit(self, now: float, peer: int, fault: str) -> None:
         self.unfit[peer] = fault[:MAX_FAULT_LENGTH]
         self._unfit_spells[peer] = self._unfit_spells.get(peer, (now, now))[0], now
+
+
+def _is_minority(heard: int, size: int) -> bool:
+    """The loss of any one peer stops nothing, even if only consoles remain."""
+    return heard < min(size / 2, size - 1)
 
 
 def _choose(key: str, silences: dict[int, float]) -> tuple[int, ...]:

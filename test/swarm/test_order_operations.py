@@ -290,8 +290,21 @@ def test_only_one_side_of_a_short_split_accepts_an_id(number):
     assert sorted(network.accept(name, order, within=5) for name in "ad") == [False, True]
 
 
+def with_consoles(names):
+    return Network(names, make=lambda name, *rest: Peer(name, *rest, comes_and_goes=name.isupper()))
+
+
+@pytest.mark.parametrize("names", ["aXY", "abX", "abcX"])
+def test_orders_are_still_accepted_at_once_when_any_one_peer_has_stopped(names):
+    network = with_consoles(names)
+    network.run(4)
+    network.crash("a")
+    network.run(7)
+    assert all(network.accept("X", ORDER._replace(id=str(number)), within=1) for number in range(4))
+
+
 def test_closing_every_console_stalls_no_order():
-    network = Network("abcXY", make=lambda name, *rest: Peer(name, *rest, comes_and_goes=name.isupper()))
+    network = with_consoles("abcXY")
     orders = [ORDER._replace(id=str(number)) for number in range(8)]
     assert all(network.accept("X", order) for order in orders)
     network.crash("X")
