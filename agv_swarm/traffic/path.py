@@ -12,6 +12,7 @@ from agv_swarm.roadmap.search import timetable
 from agv_swarm.traffic.intent import Intent
 
 HEADWAY = 0.9  # of a move's time, plus that of a halt, by which robots that pass one stop stay apart
+CONTRAFLOW = 0.3  # of a move's time
 
 
 class Path:
@@ -55,6 +56,13 @@ class Path:
         for move, arrival in zip(self._moves, self._times, strict=True):
             headway = HEADWAY * moves[move].duration + turning.halt
             rows.append((moves[move].end, arrival - headway, arrival + headway, 0.0))
+        return np.array(rows, float).reshape(-1, 4)
+
+    @cached_property
+    def contraflow(self) -> Floats:
+        """A small toll on going against it at any time."""
+        moves = self._roadmap.moves
+        rows = [(move, 0.0, math.inf, CONTRAFLOW * moves[move].duration) for move in self.oncoming]
         return np.array(rows, float).reshape(-1, 4)
 
     @cached_property

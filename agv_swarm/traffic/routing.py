@@ -22,6 +22,8 @@ SILENT_ROBOT = 120.0  # and for how long after it was last heard
 REFUGE_ON_A_PATH = 6.0
 REFUGE_TAKEN = 60.0
 
+CROWD = 32  # robots, among which timetables go stale quickly, so that it pays to sort two-way traffic into streams
+
 Toll = tuple[int, float, float, float]  # see `Query.tolls`
 Route = tuple[int, ...]
 
@@ -73,14 +75,15 @@ class Router:
     ) -> Route | None:
         roadmap, track = self._roadmap, self._track
         tolls = [*self._standing_tolls(now), *self._blockage_tolls(now), *self._always(barred, math.inf)]
-        paths = [other.path.tolls for other in self._others.present.values()]
+        paths = [other.path for other in self._others.present.values()]
+        streams = [path.contraflow for path in paths] if len(paths) >= CROWD else []
         query = Query(
             start=track.frontier,
             heading=track.heading,
             clock=float(sum(roadmap.moves[place].duration for place in track.holds if place in roadmap.moves)),
             ending_costs=ending_costs,
             estimates=estimates,
-            tolls=np.concatenate([np.array(tolls, float).reshape(-1, 4), *paths]),
+            tolls=np.concatenate([np.array(tolls, float).reshape(-1, 4), *(path.tolls for path in paths), *streams]),
             wrong_ways=self._closures.wrong_ways,
             present=np.array(present, np.int64),
             switching_cost=switching,
