@@ -91,6 +91,16 @@ def test_another_robot_takes_a_paused_one_s_order_and_goes_round_it():
     assert floor.floor.closest_approach > 0.1
 
 
+def test_a_robot_that_is_paused_on_its_last_metres_hands_its_award_back():
+    floor = Floor(orders=["bc"])
+    floor.until(lambda: floor.machines["p"].peer.orders.awarded)
+    floor.give(Verb.PAUSE, "p")
+    floor.wait(3)
+    assert list(floor.machines["console"].peer.orders.open) == ["0_bc"]
+    floor.give(Verb.RESUME, "p")
+    floor.until_delivered()
+
+
 def test_a_pause_outlasts_its_console_and_a_restart_of_every_robot():
     floor = Floor(orders=["bc"])
     floor.until(lambda: floor.floor.pose("p").x > 2)
