@@ -53,6 +53,7 @@ class Agenda:
         self._rng = rng
         self._district = District(robot, roadmap, members)
         self._reason: str | None = None  # why it is the one to go to its target
+        self._bid_for: Entry | None = None
         self._bay: int | None = None
         self._charger: int | None = None
         self._has_news = False  # that may change what it should be heading for
@@ -76,6 +77,7 @@ class Agenda:
             holds_pickup = self._pilot.has_claimed(self._roadmap.stations[target.order.pickup])
             if self.coverage.should_bid(now, target, holds_pickup):
                 self._book.bid(target, self._reason)
+                self._bid_for = target
 
     def is_out_of_date(self, is_busy: bool) -> bool:
         if self.target and self._book.open.get(self.target.order.id) is not self.target:
@@ -88,6 +90,8 @@ class Agenda:
         fleet, had_work = self._district.fleet(present_since), self.resting_place is None
         is_free, self._has_news = may_work and not is_busy, False
         choice = self._dispatch(now, fleet, is_round) if is_free or is_round else None
+        if self._awaits_award(now):
+            choice = self.target
         if choice and is_free and choice is not self.target:
             self._reason = explain_choice(choice.order, self._robot, fleet, self._roadmap)
         self.target = choice if is_free else None
@@ -99,6 +103,13 @@ class Agenda:
     def hear_status(self, status: Status) -> None:
         if self.target and status.order == self.target.order.id:
             self._has_news = True
+
+    def _awaits_award(self, now: float) -> bool:
+        """A bid cannot be withdrawn, so a robot that left for another order would only have to come back."""
+        target, book = self.target, self._book
+        if target is None or target is not self._bid_for:
+            return False
+        return book.open.get(target.order.id) is target and book.can_be_decided(now, target)
 
     def _dispatch(self, now: float, fleet: Mapping[int, Status], is_round: bool) -> Entry | None:
         book = self._book

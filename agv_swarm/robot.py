@@ -80,6 +80,8 @@ class RobotPeer(BasePeer):
         self._carrier.step(handler, is_at_station=station is not None and self._stands_at(station, drive))
         if not self._duty.takes_orders:
             self._carrier.hand_back("its robot was taken out of service")
+        elif self._carrier.job and self._carrier.awards:
+            self._carrier.hand_back("its robot had begun another order by the time that its bid was settled")
         self._carrier.note_trouble(now, self.status.trouble if self.status else None)
         agenda = self.agenda
         agenda.energy.note(battery)

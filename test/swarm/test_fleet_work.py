@@ -15,6 +15,7 @@ from agv_swarm.allocation.explanations import explain
 from agv_swarm.allocation.parking import resting_spots
 from agv_swarm.energy import RESERVE
 from agv_swarm.fleet import Activity
+from agv_swarm.orders.entry import Kind
 from agv_swarm.roadmap import compile_roadmap
 
 from support.sites import make_scenario, make_site
@@ -152,3 +153,29 @@ def test_a_relay_can_say_why_each_order_went_to_its_robot_or_waits():
     assert said["later"].startswith("its earliest start is in 4")
     assert said["odd"] == "no robot in service has wings and a payload of 5 kg"
     assert "has the charge" in said["heavy"]
+
+
+def test_an_award_that_comes_when_its_robot_has_begun_another_order_is_handed_back():
+    simulation = simulate(1, ORDER, Order("other", "rack_4_2", "dock_2"))
+    while not picks(simulation):
+        simulation.step()
+    book = simulation.machines["agv_1"].peer.orders
+    (entry,) = book.open.values()
+    book.bid(entry)
+    run_for(simulation, 1)
+    assert [event.kind for event in book.open[entry.order.id].history[-2:]] == [Kind.AWARDED, Kind.HANDED_BACK]
+    assert simulation.run().delivered == 2
+
+
+def test_a_robot_that_has_bid_waits_for_the_answer_though_a_better_order_comes():
+    simulation = simulate(3, ORDER, radio=RadioModel(delay=1.0))
+    peers = []
+    while not any(peer.pilot.has_claimed(simulation.roadmap.stations[ORDER.pickup]) for peer in peers):
+        simulation.step()
+        peers = [machine.peer for machine in simulation.machines.values()]
+    (bidder,) = (peer for peer in peers if peer.agenda.target)
+    simulation.step()
+    bidder.submit(simulation.now, Order("urgent", "rack_1_2", "dock_1", priority=9))
+    while not bidder.orders.awarded:
+        simulation.step()
+        assert bidder.orders.awarded or bidder.agenda.target.order == ORDER
