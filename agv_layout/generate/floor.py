@@ -29,9 +29,11 @@ class Floor:
         self.pitch = 1.25 * self.least_pitch  # which leaves room to round corners as well
 
         is_free = grid.cells == FREE
-        outline = _centres(grid, ~is_free & ndimage.binary_dilation(is_free))
-        turn = Pose(yaw=grid.origin.yaw + _skew(grid.origin.inverse().transform(outline), grid.resolution))
-        rim = np.concatenate([outline, _centres(grid, is_free & ~ndimage.binary_erosion(is_free))])
+        outline = ~is_free & ndimage.binary_dilation(is_free)
+        # Not the whole outline: on a SLAM map, most of it is the edges of single beams through doors and windows.
+        walls = _centres(grid, outline & (grid.cells == OCCUPIED) if (grid.cells == OCCUPIED).any() else outline)
+        turn = Pose(yaw=grid.origin.yaw + _skew(grid.origin.inverse().transform(walls), grid.resolution))
+        rim = _centres(grid, outline | (is_free & ~ndimage.binary_erosion(is_free)))
         extent = turn.inverse().transform(rim)
         low, high = extent.min(axis=0) - grid.resolution / 2, extent.max(axis=0) + grid.resolution / 2
         self.cell = max(min(FINEST, vehicle.width / 6), math.sqrt((high - low).prod() / MOST_CELLS))

@@ -134,3 +134,12 @@ def test_a_fleet_serves_a_generated_site():
     report = Simulation(trial_shift(generate(HALL), AGV, robots=3, orders=4, sensing=Sensing.IDEAL, seed=1)).run()
     assert report.delivered == 4
     assert report.closest_approach > 0
+
+
+def test_beams_through_a_window_do_not_turn_the_lanes_askew():
+    cells = np.pad(room(size=(12, 8)).cells, ((0, 400), (0, 400)), constant_values=UNKNOWN)
+    for offset in range(0, 200, 5):
+        cells[np.arange(160, 560), offset + np.arange(400) // 2] = FREE
+    site = generate_site(OccupancyGrid(cells, 0.05, Pose()), AGV, {}, robots=1)
+    longest = max(([site.nodes[end] for end in lane[:2]] for lane in site.lanes), key=lambda ends: math.dist(*ends))
+    assert math.sin(2 * bearing(*longest)) == pytest.approx(0, abs=0.02)
