@@ -54,10 +54,15 @@ def _block_tree(lanes: nx.Graph) -> nx.Graph:
 
 
 def _middle(tree: nx.Graph, at: dict[Point, list[str]]) -> object:
-    """The node that has at most half of the stations on any side."""
+    """The part that has at most half of the stations on any side, or the best part next to a point that has."""
     order = list(nx.dfs_preorder_nodes(tree, 0))
-    counts = _counts(order, dict(nx.bfs_predecessors(tree, 0)), at)
-    return next(node for node in reversed(order) if 2 * counts[node] > counts[0])
+    parents = dict(nx.bfs_predecessors(tree, 0))
+    counts = _counts(order, parents, at)
+    middle = next(node for node in reversed(order) if 2 * counts[node] > counts[0])
+    if isinstance(middle, int):
+        return middle
+    sides = {part: counts[part] for part in tree[middle]} | {parents[middle]: counts[0] - counts[middle]}
+    return max(sides, key=sides.__getitem__)
 
 
 def _counts(order: list[Point], parents: dict[Point, Point], at: dict[Point, list[str]]) -> dict[object, int]:

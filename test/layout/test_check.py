@@ -158,6 +158,12 @@ def test_cuts_name_the_stretch_and_what_lies_beyond_it():
     assert (cut.place, sorted(cut.stations)) == ("nodes b to f", ["g", "h"])
 
 
+def test_a_blockage_at_the_hub_of_a_site_cuts_off_all_but_its_largest_branch():
+    nodes = {"o": (0, 0), "a": (4, 0), "b": (8, 0), "c": (0, 4), "d": (-4, 0), "e": (0, -4)}
+    site = make_site(nodes, two_way=["doab", "coe"], loads="abcde")
+    assert sorted(check_site(site, AGV).cuts[0].stations) == ["c", "d", "e"]
+
+
 def test_the_nav2_warehouse_takes_eight_robots():
     verdict = check_site(read_site(shared("data/warehouse/site.yaml")), AGV, robots=8)
     assert (verdict.passes, verdict.most_robots) == (True, 8)
