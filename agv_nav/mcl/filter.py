@@ -8,11 +8,12 @@ import numpy as np
 from agv_core.geometry import Floats, Pose, wrap
 from agv_core.grid import OccupancyGrid
 from agv_core.sensors import Scan
+from agv_nav.covariance import rotation
 from agv_nav.localiser import Estimate
 from agv_nav.mcl import particles
 from agv_nav.mcl.agreement import Agreement, outdoes
 from agv_nav.mcl.field import TRACKING_BLUR, Field
-from agv_nav.mcl.matching import refine, thinned
+from agv_nav.mcl.matching import match, thinned
 from agv_nav.mcl.search import Search
 from agv_nav.mcl.settings import MonteCarloSettings
 from agv_nav.mcl.trust import BEYOND_DOUBT, State, Trust
@@ -43,8 +44,7 @@ class MonteCarlo:
         self._grid, self._rng = grid, rng
         self._settings = settings or MonteCarloSettings()
         self._field, self._check = Field.of(grid), Agreement(grid)
-        cos, sin = math.cos(grid.origin.yaw), math.sin(grid.origin.yaw)
-        self._to_map = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+        self._to_map = rotation(grid.origin.yaw)
         self._odometry: Pose | None = None  # at the latest scan
         self._trust = Trust(start is not None, doubtful, self._settings, self._new_search)
         self._scatter(grid.origin.relative(start or grid.origin))
@@ -112,7 +112,7 @@ class MonteCarlo:
         """Match the scan from where odometry leads. If the particles favour another pose, weigh the two."""
         settings, moved = self._settings, self._unapplied
         spread = math.sqrt(self._covariance[0, 0])
-        self._pose, self._covariance = self._match(points, np.array(self._pose), self._covariance, spread)
+        self._pose, self._covariance = match(self._field, points, np.array(self._pose), self._covariance, spread)
         due = math.hypot(moved.x, moved.y) > settings.update_distance or abs(moved.yaw) > settings.update_angle
         if not due and not self._fresh:
             return
@@ -120,7 +120,7 @@ class MonteCarlo:
         offset = self._pose.x - mean[0], self._pose.y - mean[1], wrap(self._pose.yaw - mean[2])
         if max(map(abs, offset)) < SAME_MODE:
             return
-        rival, covariance = self._match(points, mean, covariance, TRACKING_BLUR)
+        rival, covariance = match(self._field, points, mean, covariance, TRACKING_BLUR)
         ours, theirs = self._check.at(self._pose, mount, points), self._check.at(rival, mount, points)
         # Slip spoils the fit at a stroke. A rack that has moved spoils it little by little, and must not drag the pose.
         slipped = ours < self._trust.agreement - settings.sudden_drop
@@ -133,11 +133,6 @@ class MonteCarlo:
             self._pose, self._covariance = rival, covariance
         else:
             self._particles += offset
-
-    def _match(self, points: Floats, prior: Floats, covariance: Floats, tolerance: float) -> tuple[Pose, Floats]:
-        pose, covariance = refine(self._field.distances, self._field.resolution, points, prior, covariance, tolerance)
-        x, y, yaw = pose.tolist()
-        return Pose(x, y, wrap(yaw)), covariance
 
     def _filter(self, points: Floats) -> tuple[Floats, Floats]:
         """One round of the particle filter. Returns the belief's mean and covariance."""

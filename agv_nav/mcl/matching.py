@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from agv_core.compiled import kernel
-from agv_core.geometry import Floats
-from agv_nav.mcl.field import Table
+from agv_core.geometry import Floats, Pose, wrap
+from agv_nav.mcl.field import Field, Table
 
 RESIDUAL_SPREAD = 0.05  # m; more than a scanner's noise, because a map's errors are shared by many beams
 FINEST = 0.03  # m of tolerance. With more, a rack that is 0.1 m off would draw the pose half way to itself.
@@ -33,14 +33,20 @@ def thinned(points: Floats, most: int) -> Floats:
     return kept[:count]
 
 
-@kernel
-def refine(
-    distances: Table, cell: float, points: Floats, prior: Floats, covariance: Floats, tolerance: float
-) -> tuple[Floats, Floats]:
+def match(field: Field, points: Floats, prior: Floats, covariance: Floats, tolerance: float) -> tuple[Pose, Floats]:
     """The most likely pose near the prior, and its covariance.
 
     Returns further than `tolerance` from a wall count for little. It shrinks with each step, to the map's accuracy.
     """
+    pose, covariance = _refine(field.distances, field.resolution, points, prior, covariance, tolerance)
+    x, y, yaw = pose.tolist()
+    return Pose(x, y, wrap(yaw)), covariance
+
+
+@kernel
+def _refine(
+    distances: Table, cell: float, points: Floats, prior: Floats, covariance: Floats, tolerance: float
+) -> tuple[Floats, Floats]:
     pose, prior_information = prior.copy(), _inverse(covariance)
     finest = max(FINEST, cell)
     for _ in range(12):

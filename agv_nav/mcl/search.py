@@ -8,7 +8,7 @@ import numpy as np
 from agv_core.geometry import Floats, Pose, wrap
 from agv_nav.mcl.agreement import Agreement, outdoes
 from agv_nav.mcl.field import SEARCH_BLUR, Field
-from agv_nav.mcl.matching import refine, thinned
+from agv_nav.mcl.matching import match, thinned
 from agv_nav.mcl.particles import misfits
 from agv_nav.mcl.settings import MonteCarloSettings
 
@@ -68,11 +68,7 @@ class Search:
         return [Pose(*row) for row in samples[np.argpartition(misfit, SHORTLIST)[:SHORTLIST]].tolist()]
 
     def _settle(self, guess: Pose, mount: Pose, points: Floats) -> Place:
-        field = self._field
-        x, y, yaw = refine(field.distances, field.resolution, points, np.array(guess), LOOSE, 2 * SEARCH_BLUR)[
-            0
-        ].tolist()
-        pose = Pose(x, y, wrap(yaw))
+        pose, _ = match(self._field, points, np.array(guess), LOOSE, 2 * SEARCH_BLUR)
         return Place(self.check.at(pose, mount, points), pose)
 
 

@@ -61,7 +61,7 @@ def _close(
     members = submaps.members(keyframes, path, earlier)
     points = surfels[:, :2].astype(float)
     floor = occupancy.sketch([View(Pose(*pose), it.outline) for pose, it in members if it.outline is not None])
-    before, after = (np.mean(occupancy.under(floor, at.transform(points)) == FREE) for at in (believed, found))
+    before, after = (np.mean(floor.at(pose.transform(points)) == FREE) for pose in (believed, found))
     if before < after + CONTRADICTION:
         return None
     return _bend(path, settled, Edge(earlier, later, found, np.diag(stiffness_of(MATCH_SPREAD))))

@@ -48,13 +48,6 @@ def sketch(views: Sequence[View]) -> OccupancyGrid:
     return grid
 
 
-def under(grid: OccupancyGrid, points: Floats) -> NDArray[np.int8]:
-    """The cell of a drawn grid at each point. What lies off it is clipped to its border, which is unknown."""
-    cells = ((points - grid.origin.point)[:, ::-1] / grid.resolution).astype(int)
-    rows, columns = cells.clip(0, np.array(grid.cells.shape) - 1).T
-    return grid.cells[rows, columns]
-
-
 @kernel
 def _trace(outline: Floats, hits: NDArray[np.float32], passes: NDArray[np.float32]) -> None:
     x, y = outline[0, 0], outline[0, 1]

@@ -66,7 +66,7 @@ def _contradicts(known: Sequence[View], keyframes: Sequence[Keyframe], path: Flo
     """One corner looks much like another. A start at the wrong one shows in the walls that it puts on open floor."""
     grid = occupancy.sketch(known)
     seen = [Pose(*pose).transform(it.surfels[:, :2].astype(float)) for pose, it in zip(path, keyframes, strict=True)]
-    cells = occupancy.under(grid, np.vstack(seen))
+    cells = grid.at(np.vstack(seen))
     return bool(np.sum(cells == FREE) > MAX_CONTRADICTION * np.sum(cells != UNKNOWN))
 
 

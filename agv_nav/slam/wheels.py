@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from agv_core.geometry import Floats, Pose
+from agv_nav.covariance import rotation
 from agv_nav.slam.matching import NOISE
 from agv_nav.slam.poses import difference
 
@@ -31,8 +32,7 @@ class WheelRecord:
 
         `before` is the step to `start`, `wheels` theirs from it, and `support` the information in the scan alone.
         """
-        cos, sin = math.cos(start.yaw), math.sin(start.yaw)
-        to_map = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]) / UNITS
+        to_map = rotation(start.yaw) / UNITS
         surfels, directions = np.linalg.eigh(NOISE**2 * to_map.T @ support @ to_map)
         motion = math.hypot(wheels.x, wheels.y) + abs(wheels.yaw)
         step = np.array(start.relative(matched))
