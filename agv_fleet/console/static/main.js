@@ -18,7 +18,12 @@ async function signIn() {
   for (;;) {
     const session = await get("session");
     if (session.right) return session;
-    const fields = [field("Token", el("input", { name: "token", type: "password", required: true }))];
+    const fields = [
+      field(
+        "Token",
+        el("input", { name: "token", type: "password", autocomplete: "current-password", required: true }),
+      ),
+    ];
     setToken((await ask({ title: "Sign in", text, fields, confirm: "Sign in" }))?.token.trim() ?? "");
     text = "That is not one of this console's tokens.";
   }

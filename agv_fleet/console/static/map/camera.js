@@ -1,6 +1,6 @@
 // From the map's metres to the screen's pixels.
 
-const MARGIN = { top: 50, bottom: 34, sides: 12 }; // px that the controls take
+const MARGIN = { top: 50, bottom: 34, sides: 50 }; // px that the controls take
 const SCALES = [0.5, 300]; // px a metre
 
 export const camera = {

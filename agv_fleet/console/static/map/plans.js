@@ -6,7 +6,7 @@ import { camera } from "./camera.js";
 import { pixels } from "./pen.js";
 
 const SLOWEST = 30; // s, the strongest trail on a lane
-const NAMES_FROM = 21; // px a metre
+const namesFrom = (stations) => (stations.length > 40 ? 21 : 12); // px a metre
 const JAM = 60; // s of waiting that is drawn at full strength
 
 const middle = (path) => [0, 1].map((axis) => (path[0][axis] + path.at(-1)[axis]) / 2);
@@ -72,7 +72,7 @@ export function drawPlans(pen, state) {
   if (layers.pheromone) pheromone(pen, state.pheromone);
   plans(pen, state);
   closures(pen, fleet);
-  if (camera.scale >= NAMES_FROM || state.tool) stationNames(pen, site.stations);
+  if (camera.scale >= namesFrom(site.stations) || state.tool) stationNames(pen, site.stations);
   for (const { name, position } of site.stations.filter(({ name }) => Object.hasOwn(fleet.loads, name))) {
     pen.square(position, stationSize(), { fill: "load", stroke: "warning" });
     if (stationSize() > 10)
