@@ -5,9 +5,11 @@ So `no`, `007` and `1e3` stay names where a name is wanted, and every complaint 
 
 from __future__ import annotations
 
+import gc
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -45,7 +47,8 @@ def parse_document(text: str, file: Path) -> Value:
     text = SURROGATE_PAIR.sub(_as_one_character, text)
     try:
         _check_depth(text)
-        root = yaml.compose(text, yaml.CSafeLoader)
+        with _no_collection():
+            root = yaml.compose(text, yaml.CSafeLoader)
     except yaml.MarkedYAMLError as error:
         place = f"line {error.problem_mark.line + 1}" if error.problem_mark else ""
         at_a_tab = error.problem_mark and text[error.problem_mark.index :].startswith("\t")
@@ -56,6 +59,18 @@ def parse_document(text: str, file: Path) -> Value:
     if root is None:
         raise InputError("the file is empty", file)
     return Value(root, file)
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """A large file is a million new objects, and looking them over again and again would double the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _as_one_character(escape: re.Match[str]) -> str:
