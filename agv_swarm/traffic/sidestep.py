@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from agv_core.geometry import Floats, Point
-from agv_core.grid import FREE, OccupancyGrid
+from agv_core.grid import FREE
 from agv_core.ports import LANE_MARGIN
 from agv_swarm.roadmap import Roadmap
 
@@ -112,12 +112,7 @@ def _mapped(roadmap: Roadmap, area: shapely.Geometry) -> Floats:
     step = 0.7 * grid.resolution  # so that no cell is missed, however the map is turned
     points = np.mgrid[left:right:step, bottom:top:step].reshape(2, -1).T
     points = points[shapely.contains_xy(area, *points.T)]
-    closed = ~grid.covers(points) | (_cells_at(grid, points) != FREE)
+    closed = grid.at(points) != FREE
     if keepout:
-        closed |= keepout.covers(points) & (_cells_at(keepout, points) > FREE)
+        closed |= keepout.at(points) > FREE
     return np.unique(np.rint(points[closed] / (2 * OUTLINE_STEP)), axis=0) * 2 * OUTLINE_STEP
-
-
-def _cells_at(grid: OccupancyGrid, points: Floats) -> np.ndarray:
-    columns, rows = (grid.origin.inverse().transform(points) // grid.resolution).astype(int).T
-    return grid.cells[rows.clip(0, grid.cells.shape[0] - 1), columns.clip(0, grid.cells.shape[1] - 1)]
