@@ -69,14 +69,16 @@ def sim(
     if plot and not sweep:
         raise click.UsageError("--plot needs --sweep")
 
+    from agv_sim.scenario_files import read_scenario
+
+    scenario = read_scenario(scenario_file)  # first, so that a refusal does not wait for the imports below
+
     from agv_fleet.embedded import run_embedded
     from agv_fleet.pictures import draw_film, draw_picture
     from agv_fleet.processes.backends import run_nodes
     from agv_fleet.processes.simulation import Options
-    from agv_sim.scenario_files import read_scenario
     from agv_sim.trace import Trace
 
-    scenario = read_scenario(scenario_file)
     for file in filter(None, (trace, picture, gif, heat_map, plot)):
         if not file.parent.is_dir():
             raise InputError(f"there is no folder {file.parent}", file)
