@@ -59,9 +59,8 @@ def _take(link: socket.socket) -> list[bytes]:
 
 def _give(link: socket.socket, frames: Iterable[bytes]) -> None:
     with suppress(BlockingIOError):  # a full queue loses frames, as a radio does
-        for frame in frames:
-            if 0 < len(frame) < MOST_BYTES:
-                link.send(frame, socket.MSG_DONTWAIT)
+        for frame in frames:  # one of an impossible size stays so, for the peer to count; an empty one would hang up
+            link.send(frame[:MOST_BYTES] or b"\0", socket.MSG_DONTWAIT)
 
 
 def _addresses() -> set[str]:

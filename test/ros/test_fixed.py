@@ -102,7 +102,7 @@ def test_a_running_fleet_changes_its_key_and_counts_what_comes_under_the_old(gra
     assert robot.mesh.keys.held == read_keys(file) == keys.changed_over()
 
     def are_counted():
-        radio.send([seal(Frame(5, 1, ()), key) for key in (keys.current, bytes(32))] + [b"stub"])
+        radio.send([seal(Frame(5, 1, ()), key) for key in (keys.current, bytes(32))] + [bytes(5000)])
         reasons = {f"frames dropped as {reason}" for reason in ("retired key", "forged", "size")}
         return health(graph, "/relay/fixed").keys() >= reasons
 
