@@ -7,6 +7,7 @@ import numpy as np
 
 from agv_core.geometry import Pose, wrap
 from agv_core.sensors import Imu, Odometry, Scan
+from agv_nav.covariance import rotation
 from agv_nav.fusion import Fusion
 from agv_nav.localiser import Estimate, Localiser
 
@@ -65,8 +66,7 @@ class Positioning:
     def estimate(self) -> Estimate:
         pose, covariance = self.pose(), np.zeros((3, 3))
         if self._fusion and self._fix:
-            cos, sin = math.cos(self._local_origin.yaw), math.sin(self._local_origin.yaw)
-            turn = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+            turn = rotation(self._local_origin.yaw)
             covariance = self._fix.covariance + turn @ self._fusion.drift @ turn.T
         return Estimate(pose, covariance, self.lost)
 

@@ -113,7 +113,8 @@ class Caution:
         roadmap, others = self._roadmap, self._others
         holds = [place for one in (*others.present.values(), *others.silent.values()) for place in one.intent.holds]
         ends = [roadmap.moves[place][:2] if place in roadmap.moves else (place, place) for place in holds]
-        robots = shapely.MultiLineString([[roadmap.stops[stop] for stop in pair] for pair in ends])
+        ways = shapely.MultiLineString([[roadmap.stops[stop] for stop in pair] for pair in ends])
+        robots = shapely.make_valid(ways)  # a way of no length becomes a point, which older GEOS needs
         are_robots = shapely.dwithin(shapely.points(movers), robots, roadmap.largest.radius + MISTAKEN_WITHIN)
         people = [point for point, is_robot in zip(movers, are_robots, strict=True) if not is_robot]
         if people:
@@ -136,9 +137,11 @@ def _disc(x: int, y: int, radius: int) -> Disc | None:
 
 
 def _slowed(course: Course, discs: list[Disc]) -> Course:
+    if not discs:
+        return course
     waypoints = list(course.waypoints)
     for index, (start, end) in enumerate(pairwise(course.waypoints), start=1):
-        leg = shapely.LineString([start[:2], end[:2]]) if discs else None
+        leg = shapely.make_valid(shapely.LineString([start[:2], end[:2]]))
         if any(shapely.dwithin(leg, shapely.Point(disc.centre), disc.radius) for disc in discs):
             waypoints[index] = end._replace(speed=min(end.speed, CAUTIOUS))
     return course._replace(waypoints=tuple(waypoints))
