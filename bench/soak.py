@@ -1,7 +1,10 @@
 """Orders under seeded faults: is one that was accepted ever lost, lifted twice, or left unfinished?
 
 Each peer is the real mesh, order book and carrier. There is no floor, and robots bid at random, which contests an order
-far more than a colony does. An order is compacted almost as soon as it ends.
+far more than a colony does. Two schedules in three compact an order almost as soon as it ends.
+
+Twins, which no protocol can rule out, are counted. One that is lifted twice fails a schedule if it goes unreported,
+unless that is because it was compacted so soon.
 """
 
 from collections import Counter

@@ -37,18 +37,22 @@ class Fleet:
         self._copies: dict[str, set[int]] = defaultdict(set)
         self._events: set[tuple[str, int, Kind]] = set()
         self._reported: set[str] = set()  # as awarded twice
-        self._kept = rng.choice((0, 2))  # so few that these eight orders are compacted
+        self._revived: set[str] = set()
+        self._kept = rng.choice((0, 2, ledger.KEPT))  # or so few that these eight orders are compacted
 
     def run(self) -> str | None:
         """What went wrong, if anything."""
         with patch.multiple(ledger, KEPT=self._kept, BATCH=1):
             self._live()
         twins, twice = {order for order, copies in self._copies.items() if len(copies) > 1}, self._loads.lifted_twice
-        self.deeds.update(orders=len(self.accepted), twins=len(twins), **{"twins lifted twice": len(twice & twins)})
+        self.deeds.update(orders=len(self.accepted), twins=len(twins))
+        unreported = (twice & twins) - self._reported
+        self.deeds["twins lifted twice, and reported"] = len(twice & twins & self._reported)
+        self.deeds["twins lifted twice, and compacted unreported"] = len(unreported)
         self.deeds.update(f"times {kind.name.lower().replace('_', ' ')}" for _, _, kind in self._events)
-        if unexcused := sorted(twice - (twins & self._reported)):
+        if unexcused := sorted(twice - twins | (unreported if self._kept == ledger.KEPT else set())):
             return f"order {unexcused[0]} was lifted twice"
-        return self._unfinished()
+        return f"order {min(self._revived)} was revived" if self._revived else self._unfinished()
 
     def _live(self) -> None:
         ends_at = math.inf
@@ -63,8 +67,8 @@ class Fleet:
                 ends_at = math.inf if self._unfinished() else min(ends_at, now + AFTERMATH)
             if now >= ends_at:
                 return
-            if ends_at < math.inf and (machine := self._rng.choice(list(self._machines.values()))).peer:
-                machine.peer.submit(machine.clock(now), self._rng.choice(self._orders))
+            if ends_at < math.inf:
+                self._submit(now, self._rng.choice(list(self._machines.values())), self._rng.choice(self._orders))
 
     def _misbehave(self, now: float) -> None:
         rng, machine = self._rng, self._rng.choice(list(self._machines.values()))
@@ -120,8 +124,15 @@ class Fleet:
         for order in [order for order, release in self._coming.items() if release <= now]:
             if order not in self._desks or now > self._desks[order][1]:
                 self._desks[order] = self._rng.choice(list(self._machines.values())), now + self._rng.choice(PATIENCE)
-            if (machine := self._desks[order][0]).peer:
-                machine.peer.submit(machine.clock(now), order)
+            self._submit(now, self._desks[order][0], order)
+
+    def _submit(self, now: float, machine: Machine, order: Order) -> None:
+        if machine.peer:
+            book = machine.peer.orders
+            is_compacted = book.stage_of(order.id) is not None and order.id not in book.entries
+            book.submit(machine.clock(now), order)
+            if is_compacted and order.id in book.entries:
+                self._revived.add(order.id)
 
     def _step(self, now: float, machine: Machine, is_faulty: bool) -> None:
         book = machine.peer.orders
