@@ -28,9 +28,7 @@ def find_cuts(graph: nx.DiGraph, site: Site) -> list[Cut]:
     for name in site.stations:
         at[site.point_of(name)].append(name)
     tree = _block_tree(nx.Graph(graph.edges))
-    root = _middle(tree, at)
-    parents, order = dict(nx.bfs_predecessors(tree, root)), list(nx.dfs_preorder_nodes(tree, root))
-    counts = _counts(order, parents, at)
+    order, _, counts = _hang(tree, _middle(tree, at), at)
     listed, first = list[str](), {}  # in this order, the stations beyond any point are next to each other
     for node in order:
         first[node] = len(listed)
@@ -55,9 +53,7 @@ def _block_tree(lanes: nx.Graph) -> nx.Graph:
 
 def _middle(tree: nx.Graph, at: dict[Point, list[str]]) -> object:
     """The part that has at most half of the stations on any side, or the best part next to a point that has."""
-    order = list(nx.dfs_preorder_nodes(tree, 0))
-    parents = dict(nx.bfs_predecessors(tree, 0))
-    counts = _counts(order, parents, at)
+    order, parents, counts = _hang(tree, 0, at)
     middle = next(node for node in reversed(order) if 2 * counts[node] > counts[0])
     if isinstance(middle, int):
         return middle
@@ -65,12 +61,15 @@ def _middle(tree: nx.Graph, at: dict[Point, list[str]]) -> object:
     return max(sides, key=sides.__getitem__)
 
 
-def _counts(order: list[Point], parents: dict[Point, Point], at: dict[Point, list[str]]) -> dict[object, int]:
-    """The stations at and beyond each node of a tree."""
+def _hang(
+    tree: nx.Graph, root: object, at: dict[Point, list[str]]
+) -> tuple[list[Point], dict[Point, Point], dict[object, int]]:
+    """The nodes depth first, each one's parent, and how many stations are at and beyond each."""
+    order, parents = list(nx.dfs_preorder_nodes(tree, root)), nx.dfs_predecessors(tree, root)
     counts: dict[object, int] = {node: len(at.get(node, ())) for node in order}
     for node in reversed(order[1:]):
         counts[parents[node]] += counts[node]
-    return counts
+    return order, parents, counts
 
 
 def _place(points: list[Point], names: dict[Point, str]) -> str:
