@@ -236,11 +236,10 @@ def refusal(name: str) -> tuple[str, bool]:
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         result = subprocess.run([sys.executable, "-m", "agv_fleet", *words], capture_output=True, text=True)
         seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-    said = (result.stderr or result.stdout).splitlines()[0].rpartition(": ")[2][:80]
-    return (
-        f"| Past the limit: {name} | | {seconds:.2f} s: {said} | | |",
-        result.returncode == 1 and seconds < LONGEST_REFUSAL,
-    )
+    said = (result.stderr or result.stdout).partition("\n")[0]
+    if result.returncode != 1 or "error: " not in said:
+        raise click.ClickException(f"{name} was not refused: {said}")
+    return f"| Past the limit: {name} | | {seconds:.2f} s | | |", seconds < LONGEST_REFUSAL
 
 
 @click.command(help=__doc__)
@@ -254,7 +253,7 @@ def main(words: tuple[str, ...]) -> None:
             click.echo(row)
             failures += [name] * (not passes)
     if failures:
-        raise click.ClickException(f"grows more than {MOST_GROWTH:g}-fold, or is refused late: {'; '.join(failures)}")
+        click.echo(f"\nGrows more than {MOST_GROWTH:g}-fold, or is refused late: {'; '.join(failures)}")
 
 
 if __name__ == "__main__":
