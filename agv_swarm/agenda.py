@@ -10,7 +10,7 @@ from agv_core.order import Order
 from agv_swarm.allocation.colony import Plan
 from agv_swarm.allocation.costing import Demands
 from agv_swarm.allocation.dispatcher import Dispatcher
-from agv_swarm.allocation.district import District
+from agv_swarm.allocation.district import EVERYWHERE, District
 from agv_swarm.allocation.explanations import explain_choice
 from agv_swarm.allocation.parking import Parking
 from agv_swarm.commands.duty import NOWHERE, Duty
@@ -56,6 +56,7 @@ class Agenda:
         self._bid_for: Entry | None = None
         self._bay: int | None = None
         self._charger: int | None = None
+        self._sits_out = False
         self._has_news = False  # that may change what it should be heading for
         book.on_arrival = self._hear_order
         mesh.subscribe(Topic.PLAN, Plan, lambda now, origin, plan: self.dispatcher.hear(plan))
@@ -83,6 +84,11 @@ class Agenda:
         if self.target and self._book.open.get(self.target.order.id) is not self.target:
             return True
         return not is_busy and (self._has_news or self.dispatcher.is_contradicted)
+
+    def takes_round(self) -> bool:
+        """A district has so many colonies at work on one plan that each takes only every other round."""
+        self._sits_out = self._district.area is not EVERYWHERE and not self._sits_out
+        return not self._sits_out
 
     def revise(self, now: float, present_since: float, is_busy: bool, may_work: bool, is_round: bool) -> None:
         """A robot that `is_busy` with an order that it has been awarded only helps the others to plan."""

@@ -74,7 +74,7 @@ class RobotPeer(BasePeer):
             self._change_over(now, drive)
         if self.changeover.is_restoring:
             return RobotOutput(*self._flush(now), Course(), None)
-        if self._duty.step(now, drive):
+        if is_commanded := self._duty.step(now, drive):
             self._round_at = now
         station, goal = self._carrier.station, self._goal()
         self._carrier.step(handler, is_at_station=station is not None and self._stands_at(station, drive))
@@ -92,7 +92,7 @@ class RobotPeer(BasePeer):
             agenda.coverage.note(now, self.pilot.track.frontier, station if self._carrier.transfer else None)
         target, is_busy = agenda.target, self._next_station() is not None
         agenda.bid(now)
-        if is_round or has_moved_on or agenda.is_out_of_date(is_busy):
+        if is_commanded or has_moved_on or (is_round and agenda.takes_round()) or agenda.is_out_of_date(is_busy):
             may_work = self._duty.takes_orders and not self._carrier.station and not self._carrier.trouble
             agenda.revise(now, self._present_since(now), is_busy, may_work, is_round)
         course = self.pilot.step(now, drive, self._goal(), is_handling=self._carrier.transfer is not None)
