@@ -8,7 +8,7 @@ from agv_core.order import Order
 from agv_swarm.peer import BasePeer
 
 MOST_WAITING = 4000
-IN_FLIGHT = 100  # orders whose witnesses are asked at a time, so that a long list does not swamp the radio
+IN_FLIGHT = 250  # orders whose witnesses are asked at a time, so that a long list does not swamp the radio
 
 
 class FullError(InputError):
