@@ -4,7 +4,7 @@ Each peer is the real mesh, order book and carrier. There is no floor, and robot
 far more than a colony does. Two schedules in three compact an order almost as soon as it ends.
 
 Twins, which no protocol can rule out, are counted. One that is lifted twice fails a schedule if it goes unreported,
-unless that is because it was compacted so soon.
+unless it was compacted so soon, or one of its robots lost its disk.
 """
 
 from collections import Counter

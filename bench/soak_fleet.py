@@ -48,9 +48,10 @@ class Fleet:
         self.deeds.update(orders=len(self.accepted), twins=len(twins))
         unreported = (twice & twins) - self._reported
         self.deeds["twins lifted twice, and reported"] = len(twice & twins & self._reported)
-        self.deeds["twins lifted twice, and compacted unreported"] = len(unreported)
+        self.deeds["twins lifted twice, and not reported"] = len(unreported)
         self.deeds.update(f"times {kind.name.lower().replace('_', ' ')}" for _, _, kind in self._events)
-        if unexcused := sorted(twice - twins | (unreported if self._kept == ledger.KEPT else set())):
+        overlooked = {order for order in unreported if self._loads.lifters(order).isdisjoint(self._operator.wiped)}
+        if unexcused := sorted(twice - twins | (overlooked if self._kept == ledger.KEPT else set())):
             return f"order {unexcused[0]} was lifted twice"
         return f"order {min(self._revived)} was revived" if self._revived else self._unfinished()
 

@@ -24,6 +24,9 @@ class Loads:
     def is_on(self, robot: str) -> bool:
         return robot in self.places.values()
 
+    def lifters(self, order: str) -> set[int]:
+        return {lift.robot for lift in self._lifts[order]}
+
     def begin_lift(self, order: str, robot: int, term: int) -> None:
         """A second try counts, even if there is nothing left to lift."""
         if self._lifts[order]:
