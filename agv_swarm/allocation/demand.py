@@ -21,16 +21,16 @@ TAKEN = 0.4  # the chance that the best placed of the others has found work by t
 
 class Demand:
     def __init__(self, roadmap: Roadmap) -> None:
+        self.orders = 0  # noted so far
         self._travel = travel_on(roadmap)
         stations = [name for name, station in roadmap.site.stations.items() if station.kind is StationKind.LOAD]
         sample = stations[:: len(stations) // KEPT_STATIONS + 1]
         self._stops = roadmap.stops
         self._trails = {roadmap.stations[name]: 1.0 for name in sample}  # until orders say otherwise, anywhere
         self._deposit = 1.0  # it grows instead of every trail fading
-        self._has_seen_orders = False
 
     def note(self, pickup: int) -> None:
-        self._has_seen_orders = True
+        self.orders += 1
         self._deposit /= 1 - EVAPORATION
         self._trails[pickup] = self._trails.get(pickup, 0.0) + self._deposit
         if len(self._trails) > MOST_STATIONS or self._deposit > 1e9:
@@ -40,7 +40,7 @@ class Demand:
     def shares(self) -> dict[int, float]:
         """Each stop's part of all the pheromone."""
         total = sum(self._trails.values())
-        return {stop: trail / total for stop, trail in self._trails.items()} if self._has_seen_orders else {}
+        return {stop: trail / total for stop, trail in self._trails.items()} if self.orders else {}
 
     def waits(self, spots: Ints, others: Iterable[tuple[int, int]], area: Area = EVERYWHERE) -> Floats:
         """How long the area's next order can expect to wait for a robot, in tenths of a second, with us at each spot.
@@ -50,7 +50,7 @@ class Demand:
         near = self._trails
         if area is not EVERYWHERE:
             near = {stop: trail for stop, trail in near.items() if area.contains(self._stops[stop])}
-        if not (self._has_seen_orders and near):
+        if not (self.orders and near):
             return np.zeros(len(spots))
         rows, trails = np.fromiter(map(self._travel.row, near), np.int64), np.fromiter(near.values(), float)
         free = np.array(list(others), np.int64).reshape(-1, 2)

@@ -28,6 +28,7 @@ class Parking:
         self._robot = robot
         self._roadmap = roadmap
         self._others = others
+        self._weighed_after = 0  # so many orders
         self._spots = resting_spots(roadmap)
         self._index = {spot: index for index, spot in enumerate(self._spots.tolist())}
         self._everywhere = frozenset(self._index)
@@ -47,6 +48,10 @@ class Parking:
             [self._index[spot] for spot in (*self._taken(frontier, present, fleet), *unfit) if spot in self._index]
         ] = False
         spots = self._spots[is_free]
+        # The edge of a district always looks ill served, so only a new order is a reason to move there.
+        if area is not EVERYWHERE and self._weighed_after == self.demand.orders and present in spots:
+            return present
+        self._weighed_after = self.demand.orders
         # Tenths of a second as the crow flies, which no route beats.
         distances = np.hypot(*(self._points[is_free] - self._roadmap.stops[frontier]).T)
         drives = 10 * distances / self._roadmap.vehicle.max_speed
