@@ -21,7 +21,7 @@ from agv_swarm.roadmap import Roadmap
 from bench.grid_fleet import Task
 
 NO_TRAFFIC = SimpleNamespace(present={}, silent={})
-NO_DEMAND = SimpleNamespace(note=lambda pickup: None, waits=lambda spots, others, area: np.zeros(len(spots)))
+NO_DEMAND = SimpleNamespace(orders=0, note=lambda pickup: None, waits=lambda spots, others, area: np.zeros(len(spots)))
 
 MakeDispatcher = Callable[[int], Dispatcher]
 
