@@ -87,8 +87,10 @@ class Energy:
     def _rivals(self, fleet: Mapping[int, Status]) -> dict[int, list[Claim]]:
         rivals: dict[int, list[Claim]] = {stop: [] for stop in self._travel.chargers}
         for robot, status in fleet.items():
-            if robot != self._robot and status.parking in rivals and status.charge is not None and status.availability:
-                distance = self._travel.between(status.availability.stop, status.parking)
+            if robot == self._robot or status.activity in (Activity.STUCK, Activity.LEFT):
+                continue
+            if status.parking in rivals and status.charge is not None and status.intent:
+                distance = self._travel.between(status.intent.frontier, status.parking)
                 rivals[status.parking].append(Claim(status.charge, distance, robot))
         return rivals
 

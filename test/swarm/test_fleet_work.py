@@ -13,6 +13,7 @@ from agv_sim.simulation import Simulation
 from agv_sim.warehouse import generate_site, generate_warehouse
 from agv_swarm.allocation.explanations import explain
 from agv_swarm.allocation.parking import resting_spots
+from agv_swarm.commands.command import Command, Verb
 from agv_swarm.energy import RESERVE
 from agv_swarm.fleet import Activity
 from agv_swarm.orders.entry import Kind
@@ -179,3 +180,13 @@ def test_a_robot_that_has_bid_waits_for_the_answer_though_a_better_order_comes()
     while not bidder.orders.awarded:
         simulation.step()
         assert bidder.orders.awarded or bidder.agenda.target.order == ORDER
+
+
+def test_drained_robots_still_share_a_charger():
+    simulation = simulate(2, vehicle=replace(ELECTRIC, battery=replace(ELECTRIC.battery, charging_power=20)))
+    simulation.batteries.charges.update(agv_1=0.6, agv_2=0.6)
+    simulation.step()
+    simulation.machines["agv_1"].peer.commands.give(Command(Verb.DRAIN))
+    run_for(simulation, 20)
+    places = [machine.peer.status.parking for machine in simulation.machines.values()]
+    assert places.count(simulation.roadmap.stations["park_7"]) == 1
