@@ -130,6 +130,8 @@ def test_it_stands_until_every_sensor_is_mounted_and_heard(graph, start):
         head, distance = messages.header(drivers.floor.now, "base_link"), drivers.pose.y - GLASS
         graph.say(f"/{NAME}/sonar", Range(header=head, range=distance, field_of_view=0.3, max_range=3.0))
 
+    # A best-effort subscriber drops what comes before it has discovered the publisher, which takes real time.
+    graph.wait(lambda: keep_on(graph, drivers, 0.1, echo) or drivers.speed > 0)
     keep_on(graph, drivers, 8, echo)
     assert drivers.speed == 0
     assert 0.4 < drivers.pose.y - GLASS < 1.2

@@ -98,3 +98,14 @@ def test_a_peer_back_from_a_long_outage_does_not_take_far_robots_for_silent(monk
     network.line_up()
     network.run(25)
     assert {entry.stage for entry in network.entries(order).values()} == {Stage.AWARDED}
+
+
+def test_an_idle_robot_weighs_up_its_district_again_only_after_a_new_order():
+    simulation = simulate(0)
+    simulation.step()
+    parking, stations = peer(simulation, "agv_1").agenda.parking, simulation.roadmap.stations
+    here, area = stations["park_3"], district.Area(radius=100.0)
+    for _ in range(200):
+        parking.demand.note(stations["rack_12_1"])
+    assert parking.choose(here, here, {}, area=area) != here
+    assert parking.choose(here, here, {}, area=area) == here
