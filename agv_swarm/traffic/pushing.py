@@ -11,6 +11,8 @@ from agv_swarm.traffic.intent import MAX_PUSHERS, Priority
 from agv_swarm.traffic.others import Others
 from agv_swarm.traffic.routing import Route, Router
 
+MOST_PUSHES = 100  # that pass one priority on. Two cornered robots could hand it to and fro for ever.
+
 
 class Push(NamedTuple):
     priority: Priority
@@ -35,6 +37,7 @@ def strongest_push(robot: int, priority: Priority, others: Others) -> Push | Non
         and other.intent.priority < priority
         and robot not in other.intent.pushers
         and len(other.intent.pushers) < MAX_PUSHERS
+        and other.intent.priority.pushes > -MOST_PUSHES
     ]
     if not pushing:
         return None

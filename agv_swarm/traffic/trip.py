@@ -6,7 +6,16 @@ from typing import NamedTuple
 from agv_swarm.roadmap import Roadmap
 from agv_swarm.traffic.intent import PARKING, RESTING, Priority
 from agv_swarm.traffic.others import Others
-from agv_swarm.traffic.pushing import Errand, Push, break_out, clears_the_way, push_by, step_aside, strongest_push
+from agv_swarm.traffic.pushing import (
+    MOST_PUSHES,
+    Errand,
+    Push,
+    break_out,
+    clears_the_way,
+    push_by,
+    step_aside,
+    strongest_push,
+)
 from agv_swarm.traffic.routing import Route, Router
 from agv_swarm.traffic.track import Track
 
@@ -46,6 +55,8 @@ class Trip:
         if not self.errand and now >= self._replan_at:
             self._replan(now)
         push = strongest_push(self._robot, self.errand.priority if self.errand else self._own_priority, self._others)
+        if push and self._has_gone_in_circles(push.priority):
+            self._become_youngest()
         if push and not self._is_out_of_the_way(now, push) and now >= self._search_refuge_at:
             self._search_refuge(now, push)
         elif push and self.errand:  # this errand serves the stronger push as well
@@ -80,6 +91,10 @@ class Trip:
     def _become_youngest(self) -> None:
         self._others.latest_age += 1
         self._own_priority, self._setbacks = Priority(self._others.latest_age, self._robot), 0
+
+    def _has_gone_in_circles(self, priority: Priority) -> bool:
+        """Whether this is the robot's own priority, which keeps coming back to it."""
+        return priority[:2] == self._own_priority[:2] and priority.age < PARKING and -priority.pushes > MOST_PUSHES // 2
 
     def _replan(self, now: float) -> None:
         route: Route | None = ()

@@ -169,7 +169,7 @@ def test_a_zone_takes_one_robot_at_a_time_though_its_lanes_are_far_apart():
 
 
 # The last ones each once ended in a waiting cycle, a livelock, a robot pushed away from a lift, or a tie.
-@pytest.mark.parametrize("seed", [0, 4, 2, 7, 12, 16, 27, 25, 73, 127, 201, 29, 468])
+@pytest.mark.parametrize("seed", [0, 4, 2, 7, 12, 16, 27, 25, 73, 127, 201, 29, 468, 232])
 def test_random_sites_with_bridges_and_dead_ends_never_jam(seed):
     run_checked(random_scenario(seed), seed)
 
