@@ -1,6 +1,7 @@
 """The swarm node: a robot's peer, between its radio, its disk and its vehicle."""
 
 import math
+import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from random import Random
 
@@ -28,6 +29,7 @@ from agv_swarm.warmup import compile_kernels
 from agv_swarm.whereabouts import REPORT_PERIOD, whereabouts
 
 PERIOD = 0.1  # s
+FAREWELLS = 3  # a period apart: a frame may be lost, or overtaken by the news that its publisher has gone
 DRIVE_TIMEOUT = 1.0  # s
 
 
@@ -69,7 +71,9 @@ class Swarm:
 
     def close(self) -> None:
         self._send_course(Course())
-        self._carry_out(self._peer.leave(self._time.now()))
+        for _ in range(FAREWELLS):
+            self._carry_out(self._peer.leave(self._time.now()))
+            time.sleep(PERIOD)
         self._radio.close()
         self._database.close()
 

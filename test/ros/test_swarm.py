@@ -105,8 +105,10 @@ def test_it_shows_itself_and_ctrl_c_informs_the_mesh(graph, swarm, standing, fil
         graph.wait(lambda: health(graph, "/swarm").get("battery") == "42%" and site and fleet)
         assert "dock_1" in {marker.text for marker in site[0].markers}
 
-        assert graph.stop(child) == 0
-        graph.wait(lambda: activities() == {"007": Activity.LEFT})
+        with ThreadPoolExecutor() as pool:  # so that the peer listens meanwhile, as a real one does
+            stopping = pool.submit(graph.stop, child)
+            graph.wait(lambda: activities() == {"007": Activity.LEFT})
+        assert stopping.result() == 0
     graph.wait(lambda: not json.loads(courses[-1].data)["waypoints"])
 
 
