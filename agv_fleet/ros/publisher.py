@@ -1,7 +1,6 @@
 """`agv site publish`: joins the mesh, hands the fleet a site, and says how each robot is getting on."""
 
 import time
-from collections.abc import Mapping
 from dataclasses import dataclass
 from random import Random
 from typing import Annotated
@@ -13,10 +12,8 @@ from agv_fleet.keys import read_keys
 from agv_fleet.ros.parameters import SwarmParameters, declare
 from agv_fleet.ros.radio import Radio
 from agv_fleet.ros.runtime import every_real, finish, run
+from agv_fleet.ros.visit import PERIOD, UNFINISHED, Visit
 from agv_swarm.editions.publisher import Publisher
-
-PERIOD = 0.1  # s
-UNFINISHED = 3  # as an exit status
 
 
 @dataclass(frozen=True)
@@ -30,33 +27,24 @@ class SitePublisher:
         keys = read_keys(parameters.key_file)
         self._publisher = Publisher(parameters.read_site(), keys.current, Random(), int(time.time()))
         self._publisher.mesh.keys.install(keys)
-        self._radio = Radio(parameters.domain_apart_from(node), parameters.mesh_on_network)
-        self._ends_at = time.monotonic() + declare(node, PublisherParameters).wait
-        self._said: Mapping[str, str] = {}
+        radio = Radio(parameters.domain_apart_from(node), parameters.mesh_on_network)
+        self._visit = Visit(self._publisher, radio, declare(node, PublisherParameters).wait)
         every_real(node, PERIOD, self._step)
 
     def close(self) -> None:
-        self._radio.close()
+        self._visit.close()
 
     def _step(self) -> None:
-        now, publisher = time.monotonic(), self._publisher
-        for frame in self._radio.receive():
-            publisher.mesh.receive(now, frame)
-        self._radio.send(publisher.step(now))
-        report = publisher.report()
-        for robot, news in report.items():
-            if news != self._said.get(robot):
-                print(robot, news, flush=True)
-        self._said = report
-        if publisher.is_done:
+        self._visit.step()
+        if self._publisher.is_done:
             print("Every robot that was heard runs the new site.")
             finish()
-        elif now > self._ends_at:
+        elif self._visit.is_overdue:
             print(self._why_unfinished())
             finish(UNFINISHED)
 
     def _why_unfinished(self) -> str:
-        if self._said:
+        if self._visit.said:
             return "The fleet has not changed over yet. Robots that have the site pass it on, and will when they can."
         if self._publisher.mesh.dropped[Reason.FORGED]:
             return "Nothing was published: every peer in range has another key."

@@ -1,7 +1,5 @@
 """`agv key switch`: joins the mesh, says who has the next key, and makes the fleet change over."""
 
-import time
-from collections.abc import Mapping
 from dataclasses import dataclass
 from random import Random
 from typing import Annotated
@@ -12,9 +10,9 @@ from agv_comms.frames import Reason
 from agv_comms.rekeying import LISTEN_FOR, Rekeying
 from agv_fleet.keys import read_keys, rewrite_keys
 from agv_fleet.ros.parameters import SwarmParameters, declare
-from agv_fleet.ros.publisher import PERIOD, UNFINISHED
 from agv_fleet.ros.radio import Radio
 from agv_fleet.ros.runtime import every_real, finish, run
+from agv_fleet.ros.visit import PERIOD, UNFINISHED, Visit
 
 
 @dataclass(frozen=True)
@@ -29,30 +27,21 @@ class KeySwitch:
         mesh, parameters = declare(node, SwarmParameters), declare(node, RekeyingParameters)
         self._file = mesh.key_file
         self._rekeying = Rekeying(read_keys(self._file), Random(), parameters.listen, parameters.force)
-        self._radio = Radio(mesh.domain_apart_from(node), mesh.mesh_on_network)
-        self._ends_at = time.monotonic() + parameters.wait
-        self._said: Mapping[str, str] = {}
+        radio = Radio(mesh.domain_apart_from(node), mesh.mesh_on_network)
+        self._visit = Visit(self._rekeying, radio, parameters.wait)
         every_real(node, PERIOD, self._step)
 
     def close(self) -> None:
-        self._radio.close()
+        self._visit.close()
         if self._rekeying.has_changed_over:
             rewrite_keys(self._file, self._rekeying.mesh.keys.held)
             print(f"The old key is retired in {self._file}. Copy that to every peer, first to any that was off.")
 
     def _step(self) -> None:
-        now, rekeying = time.monotonic(), self._rekeying
-        for frame in self._radio.receive():
-            rekeying.mesh.receive(now, frame)
-        self._radio.send(rekeying.step(now))
-        report = rekeying.report()
-        for peer, news in report.items():
-            if news != self._said.get(peer):
-                print(peer, news, flush=True)
-        self._said = report
-        if rekeying.is_done:
+        self._visit.step()
+        if self._rekeying.is_done:
             finish()
-        elif now > self._ends_at:
+        elif self._visit.is_overdue:
             print(self._why_unfinished())
             finish(UNFINISHED)
 
@@ -60,7 +49,7 @@ class KeySwitch:
         mesh = self._rekeying.mesh
         if self._rekeying.has_changed_over:
             return "Not every peer has confirmed the change. Each that has the new key follows once it hears another."
-        if self._said:
+        if self._visit.said:
             return "Nothing was changed: not every peer has shown that it has the new key. Copy it, or use --force."
         if mesh.dropped[Reason.FORGED]:
             return "Nothing was changed: every peer in range has another key."
